@@ -1,0 +1,1 @@
+"""Video in, verdict out; training and evaluation. Knows nothing of HTTP or the command line."""

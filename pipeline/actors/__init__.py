@@ -1,0 +1,1 @@
+"""Who moves where, and at what size."""

@@ -1,0 +1,14 @@
+"""Names for the array types that the stages exchange."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Bools = NDArray[np.bool_]
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
+Pixels = NDArray[np.uint8]
+NamedArrays = Mapping[str, Array]

@@ -1,0 +1,48 @@
+"""The answers that the pipeline gives. They are also the API's response bodies, so they import nothing heavy."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+Status = Literal["recognized", "unknown", "no_motion"]
+ScoreType = Literal["svm", "hausdorff"]
+
+
+class Result(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, json_schema_serialization_defaults_required=True)
+
+
+class ModelInfo(Result):
+    """The stored model that made an answer."""
+
+    name: str
+    version: int
+    method: str
+
+
+class VideoInfo(Result):
+    """The video as it was decoded, whatever its header claims."""
+
+    width: int = Field(description="Displayed width in pixels, after rotation and pixel aspect.")
+    height: int = Field(description="Displayed height in pixels.")
+    duration_s: float = Field(description="Span of the timestamps, plus one mean frame interval.")
+    truncated: bool = Field(default=False, description="The file is cut short; the answer covers what could be read.")
+
+
+class Verdict(Result):
+    """What one actor did."""
+
+    status: Status = Field(description="`unknown` is motion that is none of the model's actions.")
+    label: str | None = Field(description="The action; null unless recognized.")
+    best_match: str | None = Field(description="The best-scoring class, however poor; null with `no_motion`.")
+    confidence: float | None = Field(description="Estimated chance that the best match is right.")
+    score_type: ScoreType = Field(description="Higher is better for `svm`, lower for `hausdorff`.")
+    scores: dict[str, float] = Field(description="Every class, best first; empty with `no_motion`.")
+
+
+class Recognition(Verdict):
+    """The verdict on a whole clip."""
+
+    model: ModelInfo
+    video: VideoInfo
+    elapsed_ms: float = Field(description="Time spent decoding and recognising.")

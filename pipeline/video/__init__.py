@@ -1,0 +1,1 @@
+"""Clips and frame batches as small, upright frames, sampled by timestamp."""
