@@ -1,0 +1,23 @@
+"""Immutable numbered model versions and their aliases, as plain files. Imports no image or learning library."""
+
+from pipeline.store.built_in import BUILT_IN_NAMES, DEFAULT_MODEL, write_built_in
+from pipeline.store.manifest import CrossValidation, Manifest, Provenance, TrainedModel, TrainingSummary
+from pipeline.store.model_store import ModelStore
+from pipeline.store.references import DEFAULT_ALIAS, VersionId
+from pipeline.store.summaries import ModelSummary, VersionSummary
+
+__all__ = [
+    "BUILT_IN_NAMES",
+    "DEFAULT_ALIAS",
+    "DEFAULT_MODEL",
+    "CrossValidation",
+    "Manifest",
+    "ModelStore",
+    "ModelSummary",
+    "Provenance",
+    "TrainedModel",
+    "TrainingSummary",
+    "VersionId",
+    "VersionSummary",
+    "write_built_in",
+]

@@ -1,0 +1,236 @@
+"""The store's operations and the rules that they keep."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from filelock import FileLock
+
+from pipeline.errors import (
+    ConflictError,
+    DamagedModelError,
+    ModelNotFoundError,
+    ReadOnlyModelError,
+    VersionInUseError,
+)
+from pipeline.results import ModelInfo
+from pipeline.store.archive import read_archive, write_archive
+from pipeline.store.built_in import BUILT_IN_NAMES, BUILT_IN_ROOT
+from pipeline.store.bundle import Bundle, FileReader, read_manifest, renamed
+from pipeline.store.durable import make_folder, move, storage_errors
+from pipeline.store.manifest import Manifest, Provenance, TrainedModel
+from pipeline.store.model_folder import ModelFolder, list_names, read_number, write_number
+from pipeline.store.references import DEFAULT_ALIAS, NAME, VersionId, check_alias, check_name, parse_reference
+from pipeline.store.summaries import ModelSummary, VersionSummary
+
+if TYPE_CHECKING:
+    from pipeline.recognizer import Model
+
+
+class ModelStore:
+    """A folder of models, plus the built-in ones. It caches nothing, so any number of processes can share it.
+
+    Every change ends in one rename. Readers therefore take no lock, and never create or alter anything.
+    """
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+
+    def resolve(self, ref: str) -> VersionId:
+        """The version that `name`, `name:3` or `name@alias` means at this moment."""
+        target = parse_reference(ref)
+        if isinstance(target, VersionId):
+            self._holding(target)
+            return target
+        folder = self._folder(target.name)
+        version = folder.alias_target(target.alias)
+        # An alias can move on, and its old version be deleted, between these two reads.
+        while version is not None and not folder.has_version(version):
+            previous, version = version, folder.alias_target(target.alias)
+            if version == previous:
+                raise self._no_version(VersionId(target.name, previous))
+        if version is None:
+            raise self._no_alias(target.name, target.alias)
+        return VersionId(target.name, version)
+
+    def manifest(self, version_id: VersionId) -> Manifest:
+        return renamed(read_manifest(self._file_reader(version_id), str(version_id)), version_id)
+
+    def provenance(self, version_id: VersionId) -> Provenance:
+        return self._read(version_id).provenance()
+
+    def load(self, version_id: VersionId) -> "Model":
+        """Verify a version and make it ready to recognise."""
+        from pipeline.recognizer import Model  # Deferred for the same reason as in Bundle.recognizer.
+
+        bundle = self._read(version_id)
+        info = ModelInfo(name=version_id.name, version=version_id.version, method=bundle.manifest.method)
+        return Model(info, bundle.recognizer())
+
+    def list_models(self) -> list[ModelSummary]:
+        """Built-in models first. Every version is verified, and damage is reported rather than raised."""
+        return [summary for name in self._names() if (summary := self._summarize(name)).versions]
+
+    def describe(self, name: str) -> ModelSummary:
+        self._existing(name)
+        return self._summarize(name)
+
+    def check_publishable(self, name: str) -> None:
+        """Raise now what `publish` would raise for this name and this store, before any training time is spent."""
+        with self._changing(name):
+            self._check_spelling(name)
+
+    def publish(self, name: str, model: TrainedModel) -> VersionId:
+        """Add a version. Only a model's first version becomes its default."""
+        now = datetime.now(UTC).replace(microsecond=0)
+        return self._add(name, Bundle.pack(model, VersionId(name, 1), created_at=now))
+
+    def set_alias(self, version_id: VersionId, alias: str = DEFAULT_ALIAS) -> None:
+        """Create or move an alias. A damaged version is refused, so a promotion cannot take a model down."""
+        check_alias(alias)
+        self._holding(version_id)
+        with self._changing(version_id.name) as scratch:
+            self._read(version_id)
+            self._folder(version_id.name).set_alias(alias, version_id.version, scratch=scratch)
+
+    def remove_alias(self, name: str, alias: str) -> None:
+        folder = self._existing(name)
+        with self._changing(name):
+            if check_alias(alias) == DEFAULT_ALIAS:
+                raise ConflictError(f"Every model keeps its {DEFAULT_ALIAS!r} alias. Move it, or delete the model.")
+            if alias not in folder.aliases():
+                raise self._no_alias(name, alias)
+            folder.remove_alias(alias)
+
+    def delete(self, version_id: VersionId) -> None:
+        """Delete one version that no alias points to."""
+        self._holding(version_id)
+        with self._changing(version_id.name) as scratch:
+            folder = self._holding(version_id)
+            if aliases := [alias for alias, version in folder.aliases().items() if version == version_id.version]:
+                raise VersionInUseError(
+                    f"{version_id} is in use as {', '.join(f'{version_id.name}@{alias}' for alias in aliases)}. "
+                    "Point that at another version first, or delete the whole model."
+                )
+            self._discard(version_id.name, folder.version_path(version_id.version), scratch)
+
+    def delete_model(self, name: str) -> None:
+        """Delete a model with all its versions and aliases."""
+        self._existing(name)
+        with self._changing(name) as scratch:
+            self._discard(name, self._existing(name).path, scratch)
+
+    def export_version(self, version_id: VersionId, archive: Path) -> None:
+        write_archive(self._read(version_id), archive)
+
+    def import_version(self, archive: Path, name: str | None = None) -> VersionId:
+        """Verify an exported version and add it as the next version of `name`, by default the name it had."""
+        bundle = read_archive(archive)
+        # Checksums show only that nothing changed on the way, not that the content loads.
+        bundle.recognizer()
+        bundle.provenance()
+        return self._add(bundle.manifest.name if name is None else name, bundle)
+
+    def _add(self, name: str, bundle: Bundle) -> VersionId:
+        with self._changing(name) as scratch:
+            self._check_spelling(name)
+            version_id = VersionId(name, self._highest_version(name) + 1)
+            self._folder(name).add_version(bundle.renamed(version_id), scratch=scratch)
+        return version_id
+
+    def _discard(self, name: str, path: Path, scratch: Path) -> None:
+        write_number(self._counter(name), self._highest_version(name), scratch=scratch)
+        move(path, scratch / "deleted")
+
+    def _highest_version(self, name: str) -> int:
+        return max([read_number(self._counter(name)) or 0, *self._folder(name).versions()])
+
+    def _counter(self, name: str) -> Path:
+        """Outlives the model, so that a deleted version's number is never given out again."""
+        return self.root / ".last-version" / name.lower()
+
+    @contextmanager
+    def _changing(self, name: str) -> Iterator[Path]:
+        """Hold the writers' lock, and yield an empty scratch folder. The system frees a killed writer's lock."""
+        if check_name(name).lower() in BUILT_IN_NAMES:
+            raise ReadOnlyModelError(
+                f"{name!r} is reserved for a built-in model, which is read-only. Use another name."
+            )
+        scratch = self.root / ".scratch"
+        with storage_errors("write to the model store"):
+            make_folder(self.root)
+            with FileLock(self.root / ".lock"):
+                shutil.rmtree(scratch, ignore_errors=True)  # What a killed writer left.
+                scratch.mkdir()
+                try:
+                    yield scratch
+                finally:
+                    shutil.rmtree(scratch, ignore_errors=True)
+
+    def _check_spelling(self, name: str) -> None:
+        """Names that differ only by case would share one folder on macOS and Windows."""
+        for other in self._names():
+            if other != name and other.lower() == name.lower():
+                raise ConflictError(f"{name!r} differs only by case from the model {other!r}. Use that, or a new name.")
+
+    def _folder(self, name: str) -> ModelFolder:
+        return ModelFolder((BUILT_IN_ROOT if name in BUILT_IN_NAMES else self.root) / check_name(name))
+
+    def _names(self) -> list[str]:
+        own = sorted(name for name in list_names(self.root) if NAME.fullmatch(name) and name not in BUILT_IN_NAMES)
+        return [name for name in (*BUILT_IN_NAMES, *own) if self._folder(name).versions()]
+
+    def _existing(self, name: str) -> ModelFolder:
+        folder = self._folder(name)
+        if not folder.versions():
+            raise ModelNotFoundError(f"No model named {name!r}. Available: {', '.join(self._names()) or 'none'}.")
+        return folder
+
+    def _holding(self, version_id: VersionId) -> ModelFolder:
+        folder = self._folder(version_id.name)
+        if not folder.has_version(version_id.version):
+            raise self._no_version(version_id)
+        return folder
+
+    def _no_version(self, version_id: VersionId) -> ModelNotFoundError:
+        versions = ", ".join(map(str, self._existing(version_id.name).versions()))
+        return ModelNotFoundError(f"{version_id.name} has no version {version_id.version}. Available: {versions}.")
+
+    def _no_alias(self, name: str, alias: str) -> ModelNotFoundError:
+        aliases = ", ".join(self._existing(name).aliases()) or "none"
+        return ModelNotFoundError(f"{name} has no alias {alias!r}. Available: {aliases}.")
+
+    def _file_reader(self, version_id: VersionId) -> FileReader:
+        def read(file_name: str) -> bytes:
+            return (self._holding(version_id).version_path(version_id.version) / file_name).read_bytes()
+
+        return read
+
+    def _read(self, version_id: VersionId) -> Bundle:
+        # The folder decides name and number, so a model that was copied by hand answers under its new name.
+        return Bundle.read(self._file_reader(version_id), str(version_id)).renamed(version_id)
+
+    def _summarize(self, name: str) -> ModelSummary:
+        folder, versions = self._folder(name), []
+        for version in folder.versions():
+            try:
+                manifest = self._read(VersionId(name, version)).manifest
+            except DamagedModelError as error:
+                versions.append(VersionSummary(version=version, damage=str(error)))
+            except ModelNotFoundError:  # Deleted since the listing.
+                continue
+            else:
+                versions.append(
+                    VersionSummary(
+                        version=version,
+                        method=manifest.method,
+                        labels=manifest.labels,
+                        accuracy=manifest.cross_validation.accuracy,
+                        optimistic=manifest.cross_validation.optimistic,
+                        created_at=manifest.created_at,
+                    )
+                )
+        return ModelSummary(name=name, built_in=name in BUILT_IN_NAMES, aliases=folder.aliases(), versions=versions)
