@@ -1,0 +1,94 @@
+"""Frames in, views of each moving actor out, a fraction of a second later."""
+
+from collections import deque
+from functools import reduce
+from itertools import count
+from math import hypot, inf
+
+from pipeline.actors.changes import Blob, ChangeDetector
+from pipeline.actors.parameters import ActorParameters
+from pipeline.actors.track import Track
+from pipeline.actors.tracking import Tracker
+from pipeline.actors.view import Box, Moment, View
+from pipeline.video.frame import Frame
+
+_MIN_SIGHTINGS = 3
+"""A light switching, or a key frame of a compressed video, changes fewer frames than this."""
+
+
+class ActorStage:
+    """Holds at most `settle_s` of frames, so memory does not depend on the video's length."""
+
+    def __init__(self, parameters: ActorParameters) -> None:
+        self._parameters = parameters
+        self._detector = ChangeDetector(parameters)
+        self._tracker = Tracker(parameters)
+        self._waiting: deque[Moment] = deque()
+        self._drifts: deque[tuple[float, float, float]] = deque()
+        self._numbers = count(1)
+        self._panned_s = -inf
+        self.settled_s = 0.0
+        """Every view up to this time has been given out."""
+
+    def push(self, frame: Frame) -> list[View]:
+        """The views that this frame makes ready, in order of time."""
+        # After a gap in the timestamps, what waits must go before the tracker forgets it.
+        gap = self._waiting and frame.time_s - self._waiting[-1].frame.time_s > self._parameters.look_ahead_s
+        views = self.flush() if gap else []
+        if changes := self._detector.push(frame):
+            moment, blobs = changes
+            bounds = _bounds(moment)
+            if self._is_panning(moment, bounds) and blobs:
+                blobs = [reduce(Blob.union, blobs)._replace(box=bounds)]
+            self._tracker.update(frame.time_s, blobs, bounds)
+            self._waiting.append(moment)
+        return views + self._release(frame.time_s)
+
+    def flush(self) -> list[View]:
+        """The views that were still waiting for their look-ahead."""
+        return self._release(inf)
+
+    def _is_panning(self, moment: Moment, bounds: Box) -> bool:
+        time_s, drifts = moment.frame.time_s, self._drifts
+        drifts.append((time_s, moment.drift_x, moment.drift_y))
+        while drifts[0][0] < time_s - 1:
+            drifts.popleft()
+        travel = hypot(moment.drift_x - drifts[0][1], moment.drift_y - drifts[0][2])
+        if travel > self._parameters.pan_speed * min(bounds.width, bounds.height):
+            self._panned_s = time_s
+        return self._panned_s == time_s
+
+    def _release(self, now_s: float) -> list[View]:
+        parameters, views = self._parameters, []
+        while self._waiting and (time_s := self._waiting[0].frame.time_s) + parameters.look_ahead_s <= now_s + 1e-6:
+            moving = [track for track in self._tracker.tracks if track.blob_at(time_s)]
+            if any(now_s < track.started_s + parameters.settle_s <= time_s + parameters.settle_s for track in moving):
+                break
+            moment, self.settled_s = self._waiting.popleft(), time_s
+            seen = [view for track in moving if (view := self._view(track, moment))]
+            if len(seen) > 1:
+                seen.sort(key=lambda view: -view.size)
+                del seen[1 if seen[0].whole_frame else parameters.max_actors :]
+            views += seen
+        return views
+
+    def _view(self, track: Track, moment: Moment) -> View | None:
+        parameters, time_s = self._parameters, moment.frame.time_s
+        end_s = max(time_s + parameters.look_ahead_s, min(track.started_s, time_s) + parameters.settle_s)
+        extent = track.extent(time_s, time_s - parameters.look_back_s, end_s)
+        rows, columns = moment.frame.grey.shape
+        if extent.sightings < _MIN_SIGHTINGS or extent.size < parameters.min_size * min(rows, columns):
+            return None
+        if track.number is None:
+            track.number = next(self._numbers)
+        if self._panned_s >= time_s - parameters.look_ahead_s or extent.size > 1.15 * rows:
+            return View(track.number, moment, columns / 2, rows / 2, rows, 0.0, Box(0, 0, columns, rows), True)
+        left, top, right, bottom = extent.box.shifted(-moment.drift_x, -moment.drift_y)
+        box = Box(max(left, 0), max(top, 0), min(right, columns), min(bottom, rows))
+        x, y = extent.x - moment.drift_x, extent.y - moment.drift_y
+        return View(track.number, moment, x, y, extent.size, extent.speed_x, box, False)
+
+
+def _bounds(moment: Moment) -> Box:
+    rows, columns = moment.frame.grey.shape
+    return Box(moment.drift_x, moment.drift_y, moment.drift_x + columns, moment.drift_y + rows)

@@ -1,0 +1,56 @@
+"""Frames in, each actor's steps out: the path that training, recognition, timelines and streams all share."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from pipeline.actors.stage import ActorStage
+from pipeline.actors.view import View
+from pipeline.methods.interface import Describer, Method, Step
+from pipeline.video.frame import Frame
+
+_REST_S = 1.0
+"""After this long without motion, an actor's describer is flushed and what they do next starts afresh."""
+
+
+class Observation(NamedTuple):
+    """A view of an actor, and the steps that it completed. These may describe somewhat earlier times."""
+
+    view: View
+    steps: list[Step]
+    is_last: bool = False
+    """The actor has come to rest, or the video has ended. `view` is then the latest one again."""
+
+
+class FeatureStream:
+    def __init__(self, method: Method) -> None:
+        self._method = method
+        self._actors = ActorStage(method.actors)
+        self._moving: dict[int, tuple[Describer, View]] = {}
+
+    def push(self, frame: Frame) -> list[Observation]:
+        observations = self._describe(self._actors.push(frame))
+        return observations + self._rest(self._actors.settled_s - _REST_S)
+
+    def flush(self) -> list[Observation]:
+        observations = self._describe(self._actors.flush())
+        return observations + self._rest(float("inf"))
+
+    def _describe(self, views: list[View]) -> list[Observation]:
+        observations = []
+        for view in views:
+            observations += self._rest(view.time_s - _REST_S)
+            describer = self._moving[view.actor][0] if view.actor in self._moving else self._method.describer()
+            self._moving[view.actor] = describer, view
+            observations.append(Observation(view, describer.push(view)))
+        return observations
+
+    def _rest(self, before_s: float) -> list[Observation]:
+        resting = [view for _, view in self._moving.values() if view.time_s < before_s]
+        return [Observation(view, self._moving.pop(view.actor)[0].flush(), is_last=True) for view in resting]
+
+
+def observe(frames: Iterable[Frame], method: Method) -> Iterator[Observation]:
+    stream = FeatureStream(method)
+    for frame in frames:
+        yield from stream.push(frame)
+    yield from stream.flush()

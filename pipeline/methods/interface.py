@@ -1,0 +1,84 @@
+"""What a recognition method supplies to the pipeline.
+
+    views --describer--> steps --encode--> statistics --(pooling)--> --embed--> vector --score--> scores
+
+Only `encode` and `score` use learned arrays, so a clip's steps are computed once however many models are fitted.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import Any, ClassVar, NamedTuple
+
+from pipeline.actors.parameters import ActorParameters
+from pipeline.actors.view import View
+from pipeline.arrays import Array, Floats, Ints, NamedArrays
+from pipeline.parameters import Parameters
+from pipeline.results import ScoreType
+from pipeline.video.frame import FrameParameters
+
+
+class Step(NamedTuple):
+    """Features of one actor over a short time. All steps of a method have the same shape, and stand alone."""
+
+    time_s: float
+    values: Array
+
+
+class Scores(NamedTuple):
+    """Both have shape (vector, class)."""
+
+    values: Floats
+    """What the user sees: SVM margins or distances."""
+    affinities: Floats
+    """How like each class's examples a vector is, higher being closer. Confidence is calibrated from these."""
+
+
+class Describer(ABC):
+    """Turns one actor's views into steps, in bounded memory."""
+
+    @abstractmethod
+    def push(self, view: View) -> list[Step]:
+        """Views come in order of time, with gaps where the actor stood still."""
+
+    def flush(self) -> list[Step]:
+        """Steps that were waiting for more views, when the actor has stopped or the video has ended."""
+        return []
+
+
+class Method(Parameters, ABC):
+    """A method's fields are every parameter of the pipeline; the manifest records them."""
+
+    name: ClassVar[str]
+    score_type: ClassVar[ScoreType]
+    feature_revision: ClassVar[int]
+    """Raised whenever the same parameters would give other steps, so that older models are not silently misread."""
+    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
+
+    frames: FrameParameters = FrameParameters()
+    actors: ActorParameters = ActorParameters()
+
+    @abstractmethod
+    def describer(self) -> Describer: ...
+
+    @abstractmethod
+    def mirror(self, steps: Array) -> Array:
+        """The steps, shape (step, ...), that the left-right mirrored video would give."""
+
+    def fit_encoder(self, steps: Array) -> NamedArrays:
+        """Learn what `encode` needs from an unlabelled sample of training steps."""
+        return {}
+
+    @abstractmethod
+    def encode(self, arrays: NamedArrays, steps: Array) -> Floats:
+        """Statistics, shape (step, statistic), whose average over any stretch of time describes that stretch."""
+
+    @abstractmethod
+    def embed(self, arrays: NamedArrays, pooled: Floats) -> Floats:
+        """One vector from the mean and the trend of the statistics, shape (2, statistic)."""
+
+    @abstractmethod
+    def fit_scorer(self, vectors: Floats, classes: Ints) -> NamedArrays:
+        """Learn what `score` needs. Classes are numbered from 0 with none missing; there may be just one."""
+
+    @abstractmethod
+    def score(self, arrays: NamedArrays, vectors: Floats) -> Scores: ...

@@ -1,0 +1,1 @@
+"""Fisher vectors of optical-flow descriptors: the default method."""

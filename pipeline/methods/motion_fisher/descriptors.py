@@ -1,0 +1,145 @@
+"""Orientation histograms of shape and flow (HOG, HOF and MBH; Wang et al. 2013) at an actor's moving places."""
+
+import numpy as np
+
+from pipeline.arrays import Array, Floats, Pixels
+from pipeline.kernels import kernel
+from pipeline.methods.motion_fisher.flow import blur, gradients, optical_flow
+
+CHANNELS = 4
+"""Image gradient, flow, gradient of the flow's x, gradient of its y."""
+BINS = 8
+CELL_PX = 4
+BLOCK_CELLS = 3
+BLOCK_STEPS = 3
+BLOCK_LENGTH = BLOCK_STEPS * BLOCK_CELLS * BLOCK_CELLS * BINS
+EXTRAS = 4
+"""Bytes after each block: its x and y in the patch, its speed, and its weight."""
+
+_FLIP_X = [4, 3, 2, 1, 0, 7, 6, 5]
+_FLIP_Y = [0, 7, 6, 5, 4, 3, 2, 1]
+# Mirroring negates the flow's x too, and the gradient channel holds doubled angles.
+_MIRRORED_BINS = (_FLIP_Y, _FLIP_X, _FLIP_Y, _FLIP_X)
+
+
+@kernel
+def orientation_cells(x: Floats, y: Floats, side: int, out: Floats) -> None:
+    """Sum a vector field into `out`, shape (cell row, cell column, bin), with bin b pointing at b * 45 degrees.
+
+    Each vector is written as the sum of its nearest axis and its nearest diagonal, which needs no arctangent.
+    """
+    zero, root2, band = np.float32(0), np.float32(np.sqrt(2)), CELL_PX * side
+    parts = np.empty((BINS, band), np.float32)
+    sums = np.empty(side, np.float32)
+    for cell_row in range(side // CELL_PX):
+        xs, ys = x[cell_row * band :], y[cell_row * band :]
+        for axis in range(2):
+            sign = np.float32(1 - 2 * axis)
+            east, south_east, south, south_west = (
+                parts[4 * axis],
+                parts[4 * axis + 1],
+                parts[4 * axis + 2],
+                parts[4 * axis + 3],
+            )
+            for i in range(band):
+                a, b = sign * xs[i], sign * ys[i]
+                east[i], south[i] = max(a - abs(b), zero), max(b - abs(a), zero)
+                south_east[i], south_west[i] = root2 * max(min(a, b), zero), root2 * max(min(-a, b), zero)
+        for direction in range(BINS):
+            first = parts[direction]
+            second, third, fourth = first[side:], first[2 * side :], first[3 * side :]
+            for i in range(side):
+                sums[i] = first[i] + second[i] + third[i] + fourth[i]
+            for cell in range(side // CELL_PX):
+                out[cell_row, cell, direction] = (
+                    sums[4 * cell] + sums[4 * cell + 1] + sums[4 * cell + 2] + sums[4 * cell + 3]
+                )
+
+
+@kernel
+def describe_cells(
+    previous: Pixels, current: Pixels, gain: float, bias: float, floor: float, damping: float, speed_per_px: float
+) -> Floats:
+    """Square-rooted histograms of a pair of patches, shape (channel, cell row, cell column, bin).
+
+    Only pixels that changed by more than about `floor` grey levels count, so the background leaves no trace.
+    `speed_per_px` turns a displacement into actor sizes per second.
+    """
+    side = len(current)
+    now = current.ravel().astype(np.float32)
+    before = previous.ravel().astype(np.float32) * np.float32(gain) + np.float32(bias)
+    blur(now, side, 1)
+    blur(before, side, 1)
+    u, v = optical_flow(before, now, side, damping)
+    moving = (now - before) ** 2
+    blur(moving, side, 2)
+    along_x, along_y = gradients(now, side)
+    threshold, scale = np.float32(floor * floor), np.float32(speed_per_px)
+    for i in range(side * side):
+        moving[i] = moving[i] * moving[i] / (moving[i] * moving[i] + threshold * threshold)
+        u[i], v[i] = u[i] * moving[i] * scale, v[i] * moving[i] * scale
+    for i in range(side * side):
+        # Doubling the angle makes dark on light the same as light on dark, and the length saturates with contrast.
+        x, y = along_x[i], along_y[i]
+        weight = moving[i] / (x * x + y * y + np.float32(2) * threshold)
+        along_x[i], along_y[i] = (x * x - y * y) * weight, np.float32(2) * x * y * weight
+    cells = np.empty((CHANNELS, side // CELL_PX, side // CELL_PX, BINS), np.float32)
+    orientation_cells(along_x, along_y, side, cells[0])
+    orientation_cells(u, v, side, cells[1])
+    for channel, component in ((2, u), (3, v)):
+        along_x, along_y = gradients(component, side)
+        orientation_cells(along_x, along_y, side, cells[channel])
+    return np.sqrt(cells)
+
+
+@kernel
+def describe_blocks(history: tuple[Floats, Floats, Floats], points: int) -> Pixels:
+    """Unit-length blocks of cells around the `points` places with most motion, shape (channel, point, byte)."""
+    grid = history[0].shape[1]
+    places = grid - BLOCK_CELLS + 1
+    energy = np.zeros((CHANNELS, grid * grid), np.float32)
+    for cells in history:
+        flat, total = cells.ravel(), energy.ravel()
+        for cell in range(len(total)):
+            for direction in range(BINS):
+                total[cell] += flat[cell * BINS + direction] ** 2
+    strength = np.empty(places * places, np.float32)
+    for place in range(places * places):
+        strength[place] = energy[1, (place // places + 1) * grid + place % places + 1]
+    chosen = np.argsort(-strength)[:points]
+    out = np.zeros((CHANNELS, points, BLOCK_LENGTH + EXTRAS), np.uint8)
+    run = BLOCK_CELLS * BINS
+    block = np.empty(BLOCK_LENGTH, np.float32)
+    for point, place in enumerate(chosen):
+        row, column = place // places, place % places
+        weight = np.sqrt(strength[place] / (strength[chosen[0]] + 1e-6))
+        speed = np.sqrt(strength[place] / (BLOCK_STEPS * CELL_PX * CELL_PX))
+        for channel in range(CHANNELS):
+            filled, norm = np.uint64(0), np.float32(1e-6)
+            for cells in history:
+                flat = cells.ravel()
+                for down in range(BLOCK_CELLS):
+                    start = np.uint64(((channel * grid + row + down) * grid + column) * BINS)
+                    for i in range(run):
+                        block[filled + np.uint64(i)] = flat[start + np.uint64(i)]
+                    filled += np.uint64(run)
+            for i in range(BLOCK_LENGTH):
+                norm += block[i] * block[i]
+            scale, target = np.float32(512) / np.sqrt(norm), out[channel, point]
+            for i in range(BLOCK_LENGTH):
+                target[i] = np.uint8(min(block[i] * scale + np.float32(0.5), np.float32(255)))
+            target[BLOCK_LENGTH] = round(255 * column / (places - 1))
+            target[BLOCK_LENGTH + 1] = round(255 * row / (places - 1))
+            target[BLOCK_LENGTH + 2] = min(round(128 * speed), 255)
+            target[BLOCK_LENGTH + 3] = round(255 * weight)
+    return out
+
+
+def mirror_blocks(steps: Array) -> Array:
+    """Blocks, shape (step, channel, point, byte), as the mirrored video would give them."""
+    mirrored = steps.copy()
+    flipped = np.arange(BLOCK_LENGTH).reshape(-1, BLOCK_CELLS, BINS)[:, ::-1]
+    for channel, bins in enumerate(_MIRRORED_BINS):
+        mirrored[:, channel, :, :BLOCK_LENGTH] = steps[:, channel].take(flipped[..., bins].ravel(), axis=-1)
+    mirrored[..., BLOCK_LENGTH] = 255 - steps[..., BLOCK_LENGTH]
+    return mirrored

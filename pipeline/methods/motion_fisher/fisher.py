@@ -1,0 +1,82 @@
+"""Fisher vectors (Perronnin et al. 2010): how a set of descriptors departs from a Gaussian mixture."""
+
+import warnings
+
+import numpy as np
+
+from pipeline.arrays import Floats, NamedArrays
+from pipeline.kernels import kernel
+
+
+def fit_projection(descriptors: Floats, dimensions: int) -> Floats:
+    """The leading principal axes of (point, value) descriptors, shape (value, dimension)."""
+    centred = descriptors - descriptors.mean(axis=0)
+    _, axes = np.linalg.eigh((centred.T @ centred).astype(np.float64))
+    return np.ascontiguousarray(axes[:, : -dimensions - 1 : -1], np.float32)
+
+
+def fit_mixture(points: Floats, components: int) -> tuple[Floats, Floats, Floats]:
+    """Priors, means and variances of a diagonal Gaussian mixture."""
+    # Importing scikit-learn takes longer than starting the service, and only training needs it.
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.mixture import GaussianMixture
+
+    floor = 0.02 * float(points.var(axis=0).mean()) + 1e-6
+    mixture = GaussianMixture(components, covariance_type="diag", reg_covar=floor, max_iter=8, random_state=0)
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        mixture.fit(points)
+    return mixture.weights_, mixture.means_, mixture.covariances_
+
+
+@kernel
+def _responsibilities(likelihoods: Floats, weights: Floats) -> None:
+    """Softmax over the rows of (component, point) log-likelihoods in place, times each point's weight."""
+    components, points = likelihoods.shape
+    best, total = likelihoods[0].copy(), np.zeros(points, np.float32)
+    for component in range(components):
+        row = likelihoods[component]
+        for i in range(points):
+            best[i] = max(best[i], row[i])
+    for component in range(components):
+        row = likelihoods[component]
+        for i in range(points):
+            # (1 + x/16)^16 stands in for exp(x): it vectorises, and its exact zeros keep denormals away.
+            value = np.float32(1) + (row[i] - best[i]) / np.float32(16)
+            value = value if value > np.float32(0.4) else np.float32(0)
+            for _ in range(4):
+                value *= value
+            row[i] = value
+            total[i] += value
+    for component in range(components):
+        row = likelihoods[component]
+        for i in range(points):
+            row[i] *= weights[i] / total[i]
+
+
+def sufficient_statistics(arrays: NamedArrays, channel: int, terms: Floats, weights: Floats) -> Floats:
+    """Sums over each step's points of responsibility times `terms`, shape (step, component, term).
+
+    `terms` has shape (step, point, term), and holds a point's coordinates, their squares, and a one.
+    """
+    steps, points, count = terms.shape
+    shares = arrays["log_densities"][channel] @ terms.reshape(-1, count).T
+    _responsibilities(shares, weights.ravel())
+    statistics: Floats = shares.reshape(-1, steps, points).transpose(1, 0, 2) @ terms
+    return statistics
+
+
+def log_density_coefficients(priors: Floats, means: Floats, variances: Floats) -> Floats:
+    """Each component's log density as a linear function of the terms, shape (component, term)."""
+    constant = np.log(priors) - 0.5 * (np.log(variances) + means**2 / variances).sum(axis=-1)
+    return np.concatenate([means / variances, -0.5 / variances, constant[..., None]], axis=-1)
+
+
+def fisher_gradients(arrays: NamedArrays, statistics: Floats) -> Floats:
+    """Gradients by mean and by variance from (..., channel, component, term) statistics."""
+    means, variances = arrays["means"], arrays["variances"]
+    dimensions = means.shape[-1]
+    first, second, mass = statistics[..., :dimensions], statistics[..., dimensions:-1], statistics[..., -1:]
+    by_mean = (first - mass * means) / np.sqrt(variances)
+    by_variance = ((second - 2 * first * means + mass * means**2) / variances - mass) * 0.5**0.5
+    gradients: Floats = np.concatenate([by_mean, by_variance], axis=-1) / np.sqrt(arrays["priors"])[..., None]
+    return gradients

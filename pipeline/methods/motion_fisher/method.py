@@ -1,0 +1,109 @@
+"""`motion-fisher`: flow on the actor's patch, blocks of histograms, Fisher vectors and linear SVMs."""
+
+from collections import deque
+
+import numpy as np
+
+from pipeline.actors.view import View, cut_patch
+from pipeline.arrays import Array, Floats, Ints, NamedArrays
+from pipeline.methods import svm
+from pipeline.methods.interface import Describer, Method, Scores, Step
+from pipeline.methods.motion_fisher import descriptors, fisher
+from pipeline.methods.motion_fisher.descriptors import BLOCK_LENGTH, BLOCK_STEPS, CHANNELS
+
+
+class MotionFisher(Method):
+    name = "motion-fisher"
+    score_type = "svm"
+    feature_revision = 1
+
+    patch_px: int = 48
+    patch_sizes: float = 1.4
+    """Side of the patch, in actor sizes."""
+    min_change: float = 4.0
+    damping: float = 2.0
+    points: int = 24
+    dimensions: int = 24
+    components: int = 16
+    place_weight: float = 1.0
+    speed_weight: float = 1.0
+    vocabulary_points: int = 6000
+    order_weight: float = 0.3
+    penalty: float = 10.0
+
+    def describer(self) -> Describer:
+        return _BlockDescriber(self)
+
+    def mirror(self, steps: Array) -> Array:
+        return descriptors.mirror_blocks(steps)
+
+    def fit_encoder(self, steps: Array) -> NamedArrays:
+        weights = steps[:, 0, :, -1].ravel() + 1e-3
+        chosen = np.random.default_rng(0).choice(len(weights), self.vocabulary_points, p=weights / weights.sum())
+        projections, mixtures = [], []
+        for channel in range(CHANNELS):
+            blocks = steps[chosen // self.points, channel, chosen % self.points].astype(np.float32)
+            projection = np.zeros((blocks.shape[1], self.dimensions + 3), np.float32)
+            projection[:BLOCK_LENGTH, :-3] = fisher.fit_projection(blocks[:, :BLOCK_LENGTH], self.dimensions) / 512
+            projection[BLOCK_LENGTH:-1, -3:] = np.diag([self.place_weight, self.place_weight, self.speed_weight]) / 255
+            projections.append(projection)
+            mixtures.append(fisher.fit_mixture(blocks @ projection, self.components))
+        priors, means, variances = (np.stack(part) for part in zip(*mixtures, strict=True))
+        learned = {
+            "projections": np.stack(projections),
+            "priors": priors,
+            "means": means,
+            "variances": variances,
+            "log_densities": fisher.log_density_coefficients(priors, means, variances),
+        }
+        return {name: array.astype(np.float32) for name, array in learned.items()}
+
+    def encode(self, arrays: NamedArrays, steps: Array) -> Floats:
+        size = self.dimensions + 3
+        weights = steps[:, 0, :, -1].astype(np.float32) / 255
+        terms = np.ones((len(steps), self.points, 2 * size + 1), np.float32)
+        statistics = []
+        for channel in range(CHANNELS):
+            blocks = steps[:, channel].astype(np.float32).reshape(-1, steps.shape[-1])
+            points = (blocks @ arrays["projections"][channel]).reshape(len(steps), self.points, size)
+            terms[..., :size], terms[..., size:-1] = points, points * points
+            statistics.append(fisher.sufficient_statistics(arrays, channel, terms, weights))
+        return np.stack(statistics, axis=1).reshape(len(steps), -1)
+
+    def embed(self, arrays: NamedArrays, pooled: Floats) -> Floats:
+        gradients = fisher.fisher_gradients(arrays, pooled.reshape(2, CHANNELS, self.components, -1))
+        rooted = np.copysign(np.sqrt(np.abs(gradients)), gradients)
+        rooted /= np.sqrt(np.abs(gradients[0]).sum(axis=(1, 2), keepdims=True) * CHANNELS + 1e-12)
+        trend = rooted[1, ..., : self.dimensions + 3] * self.order_weight
+        return np.concatenate([rooted[0].ravel(), trend.ravel()])
+
+    def fit_scorer(self, vectors: Floats, classes: Ints) -> NamedArrays:
+        return svm.fit_linear(vectors, classes, penalty=self.penalty)
+
+    def score(self, arrays: NamedArrays, vectors: Floats) -> Scores:
+        return svm.score_linear(arrays, vectors)
+
+
+class _BlockDescriber(Describer):
+    def __init__(self, method: MotionFisher) -> None:
+        self._method = method
+        self._history: deque[Floats] = deque(maxlen=BLOCK_STEPS)
+
+    def push(self, view: View) -> list[Step]:
+        method, moment = self._method, view.moment
+        square = view.x, view.y, method.patch_sizes * view.size, method.patch_px
+        self._history.append(
+            descriptors.describe_cells(
+                cut_patch(moment.previous.grey, *square, moment.camera),
+                cut_patch(moment.frame.grey, *square),
+                moment.gain,
+                moment.bias,
+                max(method.min_change, moment.noise),
+                method.damping,
+                method.patch_sizes / method.patch_px / (view.time_s - moment.previous.time_s),
+            )
+        )
+        if len(self._history) < BLOCK_STEPS:
+            return []
+        first, second, third = self._history
+        return [Step(moment.previous.time_s, descriptors.describe_blocks((first, second, third), method.points))]

@@ -1,0 +1,68 @@
+"""A trained method: pooled statistics in, verdict out."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from pipeline.arrays import Array, Floats, NamedArrays
+from pipeline.examples import Example
+from pipeline.methods.interface import Method
+from pipeline.pooling import Pool, merge
+from pipeline.results import ModelInfo, Verdict
+
+DEFAULT_THRESHOLD = 0.5
+
+
+def embed_runs(method: Method, arrays: NamedArrays, runs: Iterable[Array]) -> Floats:
+    """The vector of an example's runs of steps."""
+    pools = []
+    for run in runs:
+        pools.append(Pool(partial(method.encode, arrays)))
+        pools[-1].extend(run)
+    return method.embed(arrays, merge(pools))
+
+
+class Recognizer:
+    def __init__(self, method: Method, labels: Sequence[str], arrays: NamedArrays) -> None:
+        self.method = method
+        self.labels = tuple(labels)
+        self.arrays = arrays
+
+    def encode(self, steps: Array) -> Floats:
+        return self.method.encode(self.arrays, steps)
+
+    def judge(self, pooled: Floats | None, *, threshold: float | None = None) -> Verdict:
+        """The verdict on pooled statistics; None stands for a clip in which nobody moved."""
+        if pooled is None:
+            kind = self.method.score_type
+            return Verdict(status="no_motion", label=None, best_match=None, confidence=None, score_type=kind, scores={})
+        return self._verdict(self.method.embed(self.arrays, pooled), threshold)
+
+    def judge_example(self, example: Example) -> Verdict:
+        return self._verdict(embed_runs(self.method, self.arrays, example.runs), None)
+
+    def _verdict(self, vector: Floats, threshold: float | None) -> Verdict:
+        scores = self.method.score(self.arrays, vector[None])
+        values = scores.values[0]
+        order = np.argsort(-values if self.method.score_type == "svm" else values, kind="stable")
+        slope, offset = self.arrays["calibration"]
+        confidence = round(float(0.5 + 0.5 * np.tanh((slope * scores.affinities[0, order[0]] + offset) / 2)), 4)
+        recognized = confidence >= (DEFAULT_THRESHOLD if threshold is None else threshold)
+        return Verdict(
+            status="recognized" if recognized else "unknown",
+            label=self.labels[order[0]] if recognized else None,
+            best_match=self.labels[order[0]],
+            confidence=confidence,
+            score_type=self.method.score_type,
+            scores={self.labels[index]: round(float(values[index]), 4) for index in order},
+        )
+
+
+@dataclass(frozen=True)
+class Model:
+    """A recognizer as loaded from a store."""
+
+    info: ModelInfo
+    recognizer: Recognizer
