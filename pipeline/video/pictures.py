@@ -1,0 +1,100 @@
+"""FFmpeg's decoded pictures as frames."""
+
+import re
+import struct
+from fractions import Fraction
+from functools import cache
+
+import av
+import cv2
+import numpy as np
+from av.video.reformatter import ColorRange, Interpolation, VideoReformatter
+
+from pipeline.arrays import Array, Pixels
+from pipeline.video.canvas import Canvas, Orientation, Size, shrink
+from pipeline.video.frame import Frame, FrameParameters
+from pipeline.video.limits import Limits
+
+_PLANAR_YUV = re.compile(r"yuv[aj]?4\d\dp(?:(\d+)le)?")
+
+
+class PictureConverter:
+    """Converts the pictures of one video, to the size of its first."""
+
+    def __init__(
+        self, first: av.VideoFrame, pixel_aspect: Fraction, parameters: FrameParameters, *, name: str, limits: Limits
+    ) -> None:
+        self._colour = parameters.colour
+        self._name = name
+        self._limits = limits
+        self._to_grey = VideoReformatter()
+        self._to_colour = VideoReformatter()
+        self._orientation = _orientation(first)
+        self.canvas = Canvas(self._displayed(first, pixel_aspect), parameters)
+        self._fit(first, pixel_aspect)
+
+    def fits(self, picture: av.VideoFrame) -> bool:
+        """False after a change of size, which calls for `refit`."""
+        return (picture.width, picture.height) == self._stored
+
+    def refit(self, picture: av.VideoFrame, pixel_aspect: Fraction) -> None:
+        self._orientation = _orientation(picture)
+        self._fit(picture, pixel_aspect)
+
+    def convert(self, picture: av.VideoFrame, time_s: float) -> Frame:
+        colour = self._reformat(self._to_colour, picture, "bgr24") if self._colour else None
+        return self.canvas.frame(time_s, self._grey(picture), colour, self._orientation)
+
+    def _fit(self, picture: av.VideoFrame, pixel_aspect: Fraction) -> None:
+        self._stored = (picture.width, picture.height)
+        self._scaled = self._orientation.turn(self.canvas.fit(self._displayed(picture, pixel_aspect)))
+
+    def _displayed(self, picture: av.VideoFrame, pixel_aspect: Fraction) -> Size:
+        size = self._orientation.turn(Size(max(round(picture.width * pixel_aspect), 1), picture.height))
+        self._limits.check_size(self._name, *size)
+        return size
+
+    def _grey(self, picture: av.VideoFrame) -> Pixels:
+        """Luma from 0 to 255, as in a JPEG, so that a clip and a batch of its frames look alike."""
+        layout = picture.format.name
+        bits = _luma_bits(layout)
+        plane = picture.planes[0]
+        if bits is None or plane.line_size < 0:
+            return self._reformat(self._to_grey, picture, "gray")
+        sample = np.dtype("u1" if bits == 8 else "<u2")
+        stored: Array = np.ndarray(self._stored[::-1], sample, memoryview(plane), 0, (plane.line_size, sample.itemsize))
+        luma = shrink(stored, self._scaled)
+        black, white = (0, 255) if picture.color_range == ColorRange.JPEG or "j" in layout else (16, 235)
+        gain = 255 / (white - black)
+        # One saturating pass rescales, narrows to 8 bits and copies out of the decoder's buffer.
+        grey: Array = cv2.addWeighted(luma, gain / (1 << bits - 8), luma, 0, -black * gain, dtype=cv2.CV_8U)
+        return grey
+
+    def _reformat(self, reformatter: VideoReformatter, picture: av.VideoFrame, layout: str) -> Pixels:
+        converted = reformatter.reformat(
+            picture,
+            *self._scaled,
+            layout,
+            dst_color_range=ColorRange.JPEG,
+            interpolation=Interpolation.AREA,
+            threads=1,
+        )
+        return np.array(converted.to_ndarray(), dtype=np.uint8, order="C")
+
+
+@cache
+def _luma_bits(layout: str) -> int | None:
+    """Depth of the first plane if that holds luma alone, so that it can be read without swscale."""
+    match = _PLANAR_YUV.fullmatch(layout)
+    return int(match[1] or 8) if match else None
+
+
+def _orientation(picture: av.VideoFrame) -> Orientation:
+    """The display matrix maps (x, y) to (ax + cy, bx + dy). `VideoFrame.rotation` would hide a mirroring."""
+    matrix = picture.side_data.get("DISPLAYMATRIX")
+    if matrix is None:
+        return Orientation()
+    a, b, _, c, d = struct.unpack_from("=5i", memoryview(matrix))
+    if abs(b) > abs(a):
+        return Orientation(transpose=True, flip_x=c < 0, flip_y=b < 0)
+    return Orientation(flip_x=a < 0, flip_y=d < 0)
