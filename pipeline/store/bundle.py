@@ -14,7 +14,8 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from pipeline.errors import DamagedModelError, UnknownMethodError
-from pipeline.methods import Method, restore_method
+from pipeline.methods import restore_method
+from pipeline.methods.interface import Method
 from pipeline.store.manifest import FORMAT_VERSION, Manifest, Provenance, TrainedModel
 from pipeline.store.references import VersionId
 

@@ -59,6 +59,10 @@ class ModelStore:
     def manifest(self, version_id: VersionId) -> Manifest:
         return renamed(read_manifest(self._file_reader(version_id), str(version_id)), version_id)
 
+    def verify(self, version_id: VersionId) -> Manifest:
+        """The manifest, once every file and the feature revision have been checked too."""
+        return self._read(version_id).manifest
+
     def provenance(self, version_id: VersionId) -> Provenance:
         return self._read(version_id).provenance()
 
@@ -93,7 +97,7 @@ class ModelStore:
         check_alias(alias)
         self._holding(version_id)
         with self._changing(version_id.name) as scratch:
-            self._read(version_id)
+            self.verify(version_id)
             self._folder(version_id.name).set_alias(alias, version_id.version, scratch=scratch)
 
     def remove_alias(self, name: str, alias: str) -> None:
@@ -217,7 +221,7 @@ class ModelStore:
         folder, versions = self._folder(name), []
         for version in folder.versions():
             try:
-                manifest = self._read(VersionId(name, version)).manifest
+                manifest = self.verify(VersionId(name, version))
             except DamagedModelError as error:
                 versions.append(VersionSummary(version=version, damage=str(error)))
             except ModelNotFoundError:  # Deleted since the listing.

@@ -1,0 +1,6 @@
+"""Labelled clips, from a folder of label folders, a zip of one, or a CSV."""
+
+from pipeline.learning.datasets.dataset import Dataset, LabelledClip, SkippedClip
+from pipeline.learning.datasets.opening import open_dataset
+
+__all__ = ["Dataset", "LabelledClip", "SkippedClip", "open_dataset"]

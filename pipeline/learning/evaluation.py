@@ -1,0 +1,121 @@
+"""Measuring a method under a protocol, or a stored model on clips that it has not seen."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from pipeline.learning.datasets import Dataset
+from pipeline.learning.progress import Progress, no_progress
+from pipeline.learning.protocol_names import Protocol
+from pipeline.learning.protocols import default_protocol, plan_protocol
+from pipeline.learning.report import OtherActions, Outcome, Report, by_name, tally
+from pipeline.learning.samples import identify, skip
+from pipeline.learning.workers import Workers
+from pipeline.learning.workshop import nothing_usable, open_workshop
+from pipeline.methods.interface import Method
+from pipeline.recognizer import Model
+from pipeline.store import Provenance
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    report: Report
+    outcomes: list[Outcome]
+    """Every verdict, with its scores."""
+
+
+def evaluate_method(
+    dataset: Dataset,
+    method: Method,
+    protocol: Protocol | None = None,
+    *,
+    workers: Workers | None = None,
+    cache: Path | None = None,
+    progress: Progress = no_progress,
+) -> Evaluation:
+    """Train and test under `protocol`; by default the dataset's own folds, else its subjects, else its files."""
+    samples, unidentified = identify(dataset, progress)
+    if protocol and samples:
+        plan_protocol(protocol, samples)  # A dataset that does not suit it is refused before the slow part.
+    with open_workshop(method, workers, cache, progress) as workshop:
+        samples, unreadable = workshop.extract(samples)
+        skipped = by_name(unidentified, unreadable)
+        if not samples:
+            raise nothing_usable(skipped)
+        protocol = protocol or default_protocol(samples)
+        plan = plan_protocol(protocol, samples)
+        outcomes, _ = workshop.cross_validate(plan)
+    report = Report(
+        **dict(tally(outcomes, measurable=plan.measurable)),
+        method=method.name,
+        protocol=protocol,
+        splits=len(plan.splits),
+        grouped_by=plan.grouped_by,
+        optimistic=plan.optimistic,
+        skipped=skipped,
+        notes=[*dataset.notes, *plan.notes],
+    )
+    return Evaluation(report, outcomes)
+
+
+def evaluate_model(
+    dataset: Dataset,
+    model: Model,
+    provenance: Provenance,
+    *,
+    workers: Workers | None = None,
+    cache: Path | None = None,
+    progress: Progress = no_progress,
+) -> Evaluation:
+    """Judge the clips whose files the model was not trained on. `provenance` comes from the store."""
+    recognizer, trained_on = model.recognizer, set(provenance.clip_hashes)
+    samples, unidentified = identify(dataset, progress)
+    seen = [
+        skip(s.clip, "trained_on", "The model was trained on this file.") for s in samples if s.source in trained_on
+    ]
+    with open_workshop(recognizer.method, workers, cache, progress) as workshop:
+        samples, unreadable = workshop.extract([sample for sample in samples if sample.source not in trained_on])
+        skipped = by_name(unidentified, unreadable, seen)
+        if not samples and not seen:
+            raise nothing_usable(skipped)
+        outcomes = workshop.judge(recognizer, samples)
+    known = [outcome for outcome in outcomes if outcome.clip.label in recognizer.labels]
+    others = _other_actions([outcome for outcome in outcomes if outcome.clip.label not in recognizer.labels])
+    familiar = sorted({outcome.clip.subject or "" for outcome in known} & set(provenance.subjects))
+
+    notes = list(dataset.notes)
+    if seen:
+        notes.append(f"Clips left out because the model was trained on them: {len(seen)}.")
+    if others:
+        notes.append(
+            f"The accuracy leaves out {', '.join(others.labels)}: the model knows {', '.join(recognizer.labels)}."
+        )
+    if not known:
+        notes.append("There is no accuracy: no clip is both new to the model and of an action that it knows.")
+    elif len(recognizer.labels) == 1:
+        notes.append("There is no accuracy: the model has a single label, so its best match is always right.")
+    elif familiar:
+        notes.append(f"The accuracy is optimistic: the model was trained on other clips of {', '.join(familiar)}.")
+    elif not (provenance.subjects and all(outcome.clip.subject for outcome in known)):
+        notes.append("Not every subject is named. If the model was trained on these people, expect less on others.")
+    report = Report(
+        **dict(tally(known, measurable=len(recognizer.labels) > 1)),
+        method=model.info.method,
+        protocol=None,
+        model=model.info,
+        optimistic=bool(familiar),
+        other_actions=others,
+        skipped=skipped,
+        notes=notes,
+    )
+    return Evaluation(report, outcomes)
+
+
+def _other_actions(outcomes: Sequence[Outcome]) -> OtherActions | None:
+    if not outcomes:
+        return None
+    return OtherActions(
+        labels=sorted({outcome.clip.label for outcome in outcomes}),
+        total=len(outcomes),
+        rejected=sum(outcome.verdict.status != "recognized" for outcome in outcomes),
+    )

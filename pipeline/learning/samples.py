@@ -1,0 +1,66 @@
+"""Clips identified by their content, so that neither a copy nor a new name passes for another clip."""
+
+import hashlib
+import math
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+
+from pipeline.learning.datasets import Dataset, LabelledClip, SkippedClip
+from pipeline.learning.datasets.dataset import SkipReason
+from pipeline.learning.progress import Progress
+
+
+@dataclass(frozen=True)
+class Sample:
+    clip: LabelledClip
+    source: str
+    """SHA-256 of the whole file."""
+    features: Path | None = None
+    """The example file, once extracted. A clip without motion has none."""
+
+    @property
+    def span_s(self) -> tuple[float, float]:
+        return float(self.clip.start_s or 0), math.inf if self.clip.end_s is None else float(self.clip.end_s)
+
+
+def skip(clip: LabelledClip, reason: SkipReason, cause: str) -> SkippedClip:
+    return SkippedClip(clip=clip.title, reason=reason, cause=cause)
+
+
+def identify(dataset: Dataset, progress: Progress) -> tuple[list[Sample], list[SkippedClip]]:
+    """Each distinct clip once, in an order that depends on neither file names nor the order of the listing."""
+    skipped = list(dataset.skipped)
+    hashes: dict[Path, str] = {}
+    copies: defaultdict[tuple[str, tuple[float, float]], list[Sample]] = defaultdict(list)
+    for done, clip in enumerate(dataset.clips, 1):
+        try:
+            if clip.path not in hashes:
+                hashes[clip.path] = _hash_file(clip.path)
+        except OSError as error:
+            skipped.append(skip(clip, "unreadable", f"{error.strerror or error}."))
+        else:
+            sample = Sample(clip, hashes[clip.path])
+            copies[sample.source, sample.span_s].append(sample)
+        progress("reading", done, len(dataset.clips))
+    samples = []
+    for alike in copies.values():
+        first, *others = sorted(
+            alike, key=lambda s: (not s.clip.subject, s.clip.subject, s.clip.fold or "", s.clip.name)
+        )
+        if len(labels := sorted({sample.clip.label for sample in alike})) > 1:
+            cause = f"The same video is labelled {' and '.join(labels)}. Keep it under one label."
+            skipped += [skip(sample.clip, "duplicate", cause) for sample in alike]
+        else:
+            samples.append(first)
+            skipped += [skip(other.clip, "duplicate", f"It is a copy of {first.clip.title}.") for other in others]
+    return sorted(samples, key=lambda sample: (sample.clip.label, sample.source, sample.span_s)), skipped
+
+
+def _hash_file(path: Path) -> str:
+    if not path.is_file():  # Opening a pipe or a device would never end.
+        raise OSError("There is no such file")
+    if not path.stat().st_size:  # Else all empty files would be reported as copies of each other.
+        raise OSError("The file is empty")
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,0 +1,78 @@
+"""What runs on a worker. Arguments and results are plain values, so the worker may be on another machine."""
+
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import overload
+
+from pipeline.arrays import NamedArrays
+from pipeline.examples import Example, extract_example
+from pipeline.learning.workers import Shipped
+from pipeline.methods.interface import Method
+from pipeline.recognizer import Recognizer
+from pipeline.results import Verdict
+from pipeline.store.durable import storage_errors
+from pipeline.video.clip import Clip
+
+Learned = tuple[Method, tuple[str, ...], NamedArrays]
+"""The arguments of a `Recognizer`, without whatever it derives from them."""
+
+
+def learned_by(recognizer: Recognizer) -> Learned:
+    return recognizer.method, recognizer.labels, dict(recognizer.arrays)
+
+
+def extract(video: Shipped, name: str, start_s: float | None, end_s: float | None, method: Method) -> bytes:
+    """A clip's features, as the content of an example file."""
+    example = extract_example(Clip(video, name=name, start_s=start_s, end_s=end_s), method)
+    with _scratch_file() as path:
+        example.save(path)
+        return path.read_bytes()
+
+
+def learn(method: Method, examples: list[Shipped], labels: list[str], groups: list[str]) -> Learned:
+    from pipeline.learning.fitting import fit  # Deferred: only workers that fit pay for scikit-learn.
+
+    return learned_by(fit(method, _StoredExamples(examples), labels, groups))
+
+
+def judge(learned: Learned, examples: list[Shipped]) -> list[Verdict]:
+    recognizer = Recognizer(*learned)
+    return [recognizer.judge_example(example) for example in _StoredExamples(examples)]
+
+
+def learn_and_judge(
+    method: Method, examples: list[Shipped], labels: list[str], groups: list[str], held_out: list[Shipped]
+) -> list[Verdict]:
+    return judge(learn(method, examples, labels, groups), held_out)
+
+
+class _StoredExamples(Sequence[Example]):
+    """Loads an example each time it is asked for, so that memory does not grow with the dataset."""
+
+    def __init__(self, files: list[Shipped]) -> None:
+        self._files = files
+
+    def __len__(self) -> int:
+        return len(self._files)
+
+    @overload
+    def __getitem__(self, index: int) -> Example: ...
+    @overload
+    def __getitem__(self, index: slice) -> Sequence[Example]: ...
+    def __getitem__(self, index: int | slice) -> Example | Sequence[Example]:
+        if isinstance(index, slice):
+            return _StoredExamples(self._files[index])
+        file = self._files[index]
+        if isinstance(file, Path):
+            return Example.load(file)
+        with _scratch_file() as path:
+            path.write_bytes(file)
+            return Example.load(path)
+
+
+@contextmanager
+def _scratch_file() -> Iterator[Path]:
+    with storage_errors("write a temporary file"), tempfile.TemporaryDirectory(prefix="actrec-example-") as folder:
+        yield Path(folder) / "example.npz"

@@ -1,0 +1,107 @@
+"""Models, trainings and evaluations as plain text."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from rich.cells import cell_len
+
+from service.cli.terminal import printable
+
+if TYPE_CHECKING:
+    from pipeline.learning.datasets import SkippedClip
+    from pipeline.learning.report import Confusion, Report
+    from pipeline.store import CrossValidation, Manifest
+
+
+def say(line: str = "") -> None:
+    print(printable(line))
+
+
+def print_table(rows: Sequence[Sequence[str]], *, right: range = range(0)) -> None:
+    """Columns that line up in any script, and are never wrapped or cut. Those in `right` align right."""
+    cells = [[printable(cell) for cell in row] for row in rows]
+    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        gaps = [" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)]
+        padded = (gaps[column] + cell if column in right else cell + gaps[column] for column, cell in enumerate(row))
+        print("  ".join(padded).rstrip())
+
+
+def percent(share: float | None, *, optimistic: bool = False) -> str:
+    return "-" if share is None else f"{share:.1%}{' (optimistic)' if optimistic else ''}"
+
+
+def accuracy_text(figures: "CrossValidation | Report") -> str:
+    if figures.accuracy is None:
+        return "not measurable"
+    return f"{percent(figures.accuracy, optimistic=figures.optimistic)}, {figures.correct} of {figures.total}"
+
+
+def evaluation_title(report: "Report") -> str:
+    return f"{report.model.name}:{report.model.version}" if report.model else f"{report.method}, {report.protocol}"
+
+
+def print_manifest(manifest: "Manifest") -> None:
+    data, checked = manifest.training, manifest.cross_validation
+    folds = f", in {checked.folds} folds grouped by {checked.grouped_by}" if checked.folds else ""
+    say(f"Method: {manifest.method}")
+    say(f"Clips: {data.clips}, subjects: {data.subjects or 'not named'}")
+    say(f"Cross-validated accuracy: {accuracy_text(checked)}{folds}")
+    say()
+    rows = [[label, str(count), percent(checked.recall.get(label))] for label, count in data.clips_per_label.items()]
+    print_table([["Label", "Clips", "Recall"], *rows], right=range(1, 3))
+    print_notes(checked.notes)
+
+
+def print_evaluation(report: "Report") -> None:
+    say(evaluation_title(report))
+    say(f"Accuracy by best match: {accuracy_text(report)}")
+    if report.total:
+        say(
+            f"Verdicts: {report.recognized_correct} recognized with the right label, {report.recognized_wrong} with a "
+            f"wrong one, {report.unknown} unknown, {report.no_motion} no_motion"
+        )
+    if others := report.other_actions:
+        say(f"Actions that the model does not have: {others.rejected} of {others.total} clips rightly not recognized")
+    if report.total:
+        _print_confusion(report.confusion, report.recall)
+    if report.misread:
+        say()
+        rows = [
+            [
+                each.clip,
+                each.label,
+                each.best_match or "-",
+                each.status + (f" (x{each.times})" if each.times > 1 else ""),
+            ]
+            for each in report.misread
+        ]
+        print_table([["Misread clip", "Label", "Best match", "Status"], *rows])
+    print_skipped([each for each in report.skipped if each.reason != "trained_on"])  # A note counts those.
+    print_notes(report.notes)
+
+
+def print_skipped(skipped: Sequence["SkippedClip"]) -> None:
+    if skipped:
+        say()
+        say(f"Skipped ({len(skipped)}):")
+    for each in skipped:
+        say(f"  {each.cause}" if each.cause.startswith(f"{each.clip} ") else f"  {each.clip}: {each.cause}")
+
+
+def print_notes(notes: Sequence[str]) -> None:
+    if notes:
+        say()
+    for note in notes:
+        say(f"Note: {note}")
+
+
+def _print_confusion(confusion: "Confusion", recall: dict[str, float]) -> None:
+    numbers = [str(number) for number in range(1, len(confusion.labels) + 1)]
+    rows = [["True label \\ best match", "Recall", *numbers, "no motion"]]
+    for number, label, counts, still in zip(
+        numbers, confusion.labels, confusion.counts, confusion.no_motion, strict=True
+    ):
+        rows.append([f"{number:>2} {label}", percent(recall.get(label)), *(str(n or ".") for n in (*counts, still))])
+    say()
+    print_table(rows if any(confusion.no_motion) else [row[:-1] for row in rows], right=range(1, len(rows[0])))
