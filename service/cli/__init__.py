@@ -5,6 +5,7 @@ import sys
 import typer
 
 from pipeline.errors import ActrecError
+from service.cli import evaluate, models, recognize, serve, train
 from service.cli.terminal import printable
 
 app = typer.Typer(
@@ -14,6 +15,9 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
+for command in (serve.serve, recognize.recognize, train.train, evaluate.evaluate):
+    app.command()(command)
+app.add_typer(models.app, name="models")
 
 
 def main() -> None:

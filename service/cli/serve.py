@@ -1,0 +1,23 @@
+"""`actrec serve`."""
+
+from typing import Annotated
+
+import typer
+
+from service.cli.options import DEFAULT_STORE, StoreOption
+
+
+def serve(
+    host: Annotated[str | None, typer.Option(help="Address to listen on.  [default: 127.0.0.1]")] = None,
+    port: Annotated[int | None, typer.Option(min=0, max=65535, help="Port to listen on.  [default: 8000]")] = None,
+    store: StoreOption = DEFAULT_STORE,
+    workers: Annotated[int | None, typer.Option(min=1, help="Worker processes.  [default: one per core]")] = None,
+) -> None:
+    """Start the HTTP service.
+
+    Every option is also an environment variable, such as ACTREC_PORT, and so are the limits.
+    """
+    from service import server
+    from service.settings import read_settings
+
+    server.run(read_settings(host=host, port=port, store=store, workers=workers))

@@ -1,0 +1,32 @@
+"""Routes that describe the store. They read and verify files, so they are plain functions, which run in threads."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Path
+
+from pipeline.store import DEFAULT_MODEL, Manifest, ModelSummary, VersionId
+from service import problems
+from service.routes.parameters import Running
+
+router = APIRouter(prefix="/models", tags=["Models"])
+
+Name = Annotated[str, Path(examples=[DEFAULT_MODEL])]
+Version = Annotated[int, Path(ge=1, lt=2**31, examples=[1])]
+
+
+@router.get("", summary="List the models")
+def list_models(runtime: Running) -> list[ModelSummary]:
+    """Built-in models first. A damaged version is listed with its damage."""
+    return runtime.store.list_models()
+
+
+@router.get("/{name}", summary="Describe a model", responses=problems.documented(404, 422))
+def describe_model(runtime: Running, name: Name) -> ModelSummary:
+    """Its aliases, and each version's labels and accuracy."""
+    return runtime.store.describe(name)
+
+
+@router.get("/{name}/versions/{version}", summary="Read a manifest", responses=problems.documented(404, 409, 422))
+def read_manifest(runtime: Running, name: Name, version: Version) -> Manifest:
+    """One version's labels, method, parameters, training data and measured accuracy."""
+    return runtime.store.manifest(VersionId(name, version))

@@ -1,0 +1,38 @@
+"""Routes that take a video."""
+
+from functools import partial
+
+from fastapi import APIRouter, Request
+
+from pipeline.results import Recognition
+from service import problems
+from service.routes.parameters import ModelQuery, Running, ThresholdQuery
+from service.uploads.form import REQUEST_BODY
+from service.workers import tasks
+
+router = APIRouter(tags=["Recognition"], responses=problems.documented(400, 404, 409, 413, 422, 503, 507))
+
+_EXAMPLE = {
+    "status": "recognized",
+    "label": "walk",
+    "best_match": "walk",
+    "confidence": 0.98,
+    "score_type": "svm",
+    "scores": {"walk": 0.76, "run": -0.83, "bend": -1.05},
+    "model": {"name": "basic-actions", "version": 1, "method": "motion-fisher"},
+    "video": {"width": 320, "height": 240, "duration_s": 3.0, "truncated": False},
+    "elapsed_ms": 9.4,
+}
+
+
+@router.post(
+    "/recognize",
+    summary="Name the action in a video",
+    openapi_extra={"requestBody": REQUEST_BODY},
+    responses={200: {"description": "The verdict", "content": {"application/json": {"example": _EXAMPLE}}}},
+)
+async def recognize(
+    request: Request, runtime: Running, model: ModelQuery = None, threshold: ThresholdQuery = None
+) -> Recognition:
+    """One verdict for the whole video, with a score for every class. The video is not kept."""
+    return await runtime.analyse(request, partial(tasks.recognize, model=runtime.resolve(model), threshold=threshold))

@@ -1,0 +1,1 @@
+"""Request bodies as footage: streamed, limited, and copied once at most."""

@@ -1,0 +1,100 @@
+"""The form that carries a video: one `file`, or many `frames` with `fps`."""
+
+from pathlib import Path
+from typing import Any
+
+from pipeline.errors import InvalidFpsError, LimitExceededError
+from pipeline.video.encoded import EncodedImage
+from service.errors import ConflictingInputsError, MissingInputError, UnknownFieldError
+from service.footage import BatchFootage, ClipFootage, Footage
+from service.uploads.multipart import Part
+
+FILE_FIELDS = frozenset({"file", "frames"})
+UNNAMED_CLIP = "The upload"
+REMEDY = "Send one clip as `file`, or images as `frames` with `fps`, or a clip as the raw body."
+
+# Swagger UI offers a file picker for a list only with `format: binary`, which FastAPI no longer writes.
+_BINARY = {"type": "string", "format": "binary"}
+REQUEST_BODY: dict[str, Any] = {
+    "description": REMEDY,
+    "required": True,
+    "content": {
+        "multipart/form-data": {
+            "schema": {
+                "type": "object",
+                "additionalProperties": False,
+                "properties": {
+                    "file": {**_BINARY, "description": "A video in any common format."},
+                    "frames": {
+                        "type": "array",
+                        "items": _BINARY,
+                        "default": [],
+                        "description": "Instead of `file`: JPEG or PNG images of one size, in order.",
+                    },
+                    "fps": {
+                        "type": "number",
+                        "exclusiveMinimum": 0,
+                        "examples": [25],
+                        "description": "The rate at which `frames` were taken. Required with them, unused otherwise.",
+                    },
+                },
+            }
+        },
+        "application/octet-stream": {"schema": _BINARY},
+    },
+}
+
+
+class VideoForm:
+    """Judges each part as it arrives, so that a hopeless upload is refused before the rest of it is read."""
+
+    def __init__(self, *, max_frames: int) -> None:
+        self._max_frames = max_frames
+        self._file: Part | None = None
+        self._frames: list[Part] = []
+        self._fps: float | None = None
+
+    def add(self, part: Part) -> None:
+        if not part.size and not part.filename:
+            return  # How a browser sends a control that was left blank.
+        match part.field:
+            case "file" if self._file:
+                raise ConflictingInputsError("The form has more than one `file`. Send one clip per request.")
+            case "file":
+                self._file = part
+            case "frames" if len(self._frames) == self._max_frames:
+                raise LimitExceededError(
+                    f"The batch has more than {self._max_frames} frames. Split it, or send a video file."
+                )
+            case "frames":
+                self._frames.append(part)
+            case "fps":
+                self._fps = _parse_fps(part.text.decode(errors="replace"))
+            case "model" | "threshold":
+                raise UnknownFieldError(f"`{part.field}` is no form field. Put it in the URL: ?{part.field}=...")
+            case _:
+                raise UnknownFieldError(f"The form has an unknown field {part.field!r}. {REMEDY}")
+        if self._file and self._frames:
+            raise ConflictingInputsError("The form has both `file` and `frames`. Send only one of the two.")
+
+    def footage(self, spooled: Path | bytes) -> Footage:
+        if self._file:
+            return ClipFootage(self._file.filename or UNNAMED_CLIP, spooled)
+        if not self._frames:
+            raise MissingInputError(f"The form has neither `file` nor `frames`. {REMEDY}")
+        if self._fps is None:
+            raise InvalidFpsError("`frames` need their rate. Add a form field `fps`, such as fps=25.")
+        images = [
+            EncodedImage(part.filename or f"frame {number}", spooled, offset=part.offset, size=part.size)
+            for number, part in enumerate(self._frames, start=1)
+        ]
+        return BatchFootage(images, self._fps)
+
+
+def _parse_fps(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        raise InvalidFpsError(
+            f"`fps` is {text!r}, which is not a number. Give frames per second, such as 25."
+        ) from None

@@ -1,0 +1,62 @@
+"""One upload's bytes: in memory while they are few, else in one temporary file that the worker reads in place."""
+
+import asyncio
+from contextlib import suppress
+from pathlib import Path
+from typing import IO
+
+from pipeline.errors import StorageError
+from service.uploads.scratch import Scratch
+
+MEMORY_BYTES = 2**20
+
+
+class Spool:
+    def __init__(self, scratch: Scratch) -> None:
+        self.size = 0
+        self._scratch = scratch
+        self._pending: list[bytes | memoryview] = []
+        self._file: IO[bytes] | None = None
+        self._bytes_on_disk = 0
+
+    def append(self, data: bytes | memoryview) -> None:
+        """Never blocks, so a parser's callback can call it. Follow it with `spill`."""
+        self._pending.append(data)
+        self.size += len(data)
+
+    async def spill(self) -> None:
+        """Move what has gathered to disk, if it is too much to hold."""
+        if self.size - self._bytes_on_disk > MEMORY_BYTES:
+            await self._write_pending()
+
+    async def contents(self) -> Path | bytes:
+        if self._file is None:
+            whole = b"".join(self._pending)
+            self._pending = [whole]
+            return whole
+        await self._write_pending()
+        return Path(self._file.name)
+
+    async def aclose(self) -> None:
+        self._scratch.release(self._bytes_on_disk)
+        if self._file is not None:
+            # Closing fails again on a full disk, and still deletes. Freeing gigabytes is too slow for the event loop.
+            with suppress(OSError):
+                await asyncio.shield(asyncio.to_thread(self._file.close))
+
+    async def _write_pending(self) -> None:
+        self._scratch.reserve(self.size - self._bytes_on_disk)
+        self._bytes_on_disk = self.size
+        pending, self._pending = self._pending, []
+        try:
+            self._file = self._file or self._scratch.create()
+            await asyncio.to_thread(_write, self._file, pending)
+        except OSError as error:
+            raise StorageError(
+                f"The server cannot hold the upload: {error.strerror}. Free some space in its temporary folder."
+            ) from error
+
+
+def _write(file: IO[bytes], pieces: list[bytes | memoryview]) -> None:
+    file.writelines(pieces)
+    file.flush()

@@ -1,0 +1,75 @@
+"""The work that a worker does. The server imports this only to name the functions, so they import the pipeline late."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from importlib.resources import files
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pipeline.results import Recognition, VideoInfo
+from pipeline.store import ModelStore, VersionId
+from pipeline.video.limits import Limits
+from service.footage import ClipFootage, Footage
+from service.workers.child import checkpoint
+from service.workers.protocol import Value
+
+if TYPE_CHECKING:
+    from pipeline.recognizer import Model
+    from pipeline.video.frame import Frame, FrameParameters, Source
+
+Analysis = Callable[["Source"], Value]
+
+_CACHED_MODELS = 8
+
+
+@dataclass(frozen=True, slots=True)
+class StoredModel:
+    """A version that the server has resolved. Versions never change, so a worker's copy never goes stale."""
+
+    store: Path
+    version: VersionId
+
+
+@lru_cache(maxsize=_CACHED_MODELS)
+def _load(model: StoredModel) -> "Model":
+    return ModelStore(model.store).load(model.version)
+
+
+def recognize(source: "Source", *, model: StoredModel, threshold: float | None) -> Recognition:
+    from pipeline import recognition
+
+    return recognition.recognize(source, _load(model), threshold=threshold)
+
+
+def analyse(analysis: Analysis[Value], footage: Footage, limits: Limits) -> Value:
+    return analysis(footage.open(limits))
+
+
+def analyse_interruptibly(analysis: Analysis[Value], footage: Footage, limits: Limits) -> Value:
+    """For the server's workers, which can be told to stop between frames."""
+    return analysis(_Interruptible(footage.open(limits)))
+
+
+def warm_up(store: Path, ref: str) -> None:
+    """Pay for the imports, the kernels, the model and the decoder's first use before any request does."""
+    from pipeline import recognition
+
+    model = StoredModel(store, ModelStore(store).resolve(ref))
+    recognition.warm_up(_load(model))
+    sample = ClipFootage("sample.mp4", files("service").joinpath("static/sample.mp4").read_bytes())
+    recognize(sample.open(Limits()), model=model, threshold=None)
+
+
+@dataclass(frozen=True, slots=True)
+class _Interruptible:
+    source: "Source"
+
+    def frames(self, parameters: "FrameParameters") -> Iterator["Frame"]:
+        for frame in self.source.frames(parameters):
+            checkpoint()
+            yield frame
+
+    @property
+    def info(self) -> VideoInfo:
+        return self.source.info
