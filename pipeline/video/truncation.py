@@ -69,6 +69,8 @@ def _matroska_is_cut(file: BinaryIO, size: int) -> bool:
         open_ended = (1 << 7 * size_width) - 1
         length = int.from_bytes(header[id_width : id_width + size_width]) & open_ended
         position += id_width + size_width
+        if position > size:  # Chrome ends a whole recording with the first byte of a block that never comes.
+            return False
         if length != open_ended:
             position += length
             if header.startswith(_EBML_SEGMENT):
