@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from pipeline.arrays import Array, Floats, NamedArrays
+from pipeline.confidence import Calibration
 from pipeline.examples import Example
 from pipeline.methods.interface import Method
 from pipeline.pooling import Pool, merge
@@ -29,6 +30,7 @@ class Recognizer:
         self.method = method
         self.labels = tuple(labels)
         self.arrays = arrays
+        self._calibration = Calibration(*arrays["calibration"].tolist())
 
     def encode(self, steps: Array) -> Floats:
         return self.method.encode(self.arrays, steps)
@@ -46,9 +48,9 @@ class Recognizer:
     def _verdict(self, vector: Floats, threshold: float | None) -> Verdict:
         scores = self.method.score(self.arrays, vector[None])
         values = scores.values[0]
-        order = np.argsort(-values if self.method.score_type == "svm" else values, kind="stable")
-        slope, offset = self.arrays["calibration"]
-        confidence = round(float(0.5 + 0.5 * np.tanh((slope * scores.affinities[0, order[0]] + offset) / 2)), 4)
+        merits = self.method.merits(values)
+        order = np.argsort(-merits, kind="stable")
+        confidence = round(self._calibration.confidence(merits, float(scores.affinities[0, order[0]])), 4)
         recognized = confidence >= (DEFAULT_THRESHOLD if threshold is None else threshold)
         return Verdict(
             status="recognized" if recognized else "unknown",

@@ -14,7 +14,7 @@ from pipeline.arrays import Array, Floats, Pixels
 from pipeline.kernels import kernel
 from pipeline.video.frame import Frame
 
-_STILL_SLIP_PX, _WARPED_SLIP_PX = 0.12, 0.35
+_STILL_SLIP_PX, _WARPED_SLIP_PX = 0.1, 0.3
 """How far an edge may slip unnoticed, with a still camera and after its motion was undone."""
 
 
@@ -55,8 +55,10 @@ def change_strength(previous: Pixels, current: Pixels, gain: float, bias: float,
     above, left, middle, right, below = now, now[columns - 1 :], now[columns:], now[columns + 1 :], now[2 * columns :]
     for i in range(count):
         expected = min(gain32 * np.float32(before[i]) + bias32, np.float32(255))
-        edge = abs(np.float32(right[i]) - np.float32(left[i])) + abs(np.float32(below[i]) - np.float32(above[i]))
-        excess = abs(np.float32(middle[i]) - expected) - floor32 - slip32 * edge
+        value = np.float32(middle[i])
+        edge = abs(np.float32(right[i]) - value) + abs(np.float32(left[i]) - value)
+        edge += abs(np.float32(below[i]) - value) + abs(np.float32(above[i]) - value)
+        excess = abs(value - expected) - floor32 - slip32 * edge
         out[i] = np.uint8(min(max(excess, np.float32(0)), np.float32(255)))
     strength[:, 0] = 0
     strength[:, -1] = 0
@@ -139,6 +141,8 @@ class ChangeDetector:
     def __init__(self, parameters: ActorParameters) -> None:
         self._parameters = parameters
         self._recent: deque[_Seen] = deque()
+        self._suspicion = 0
+        """For how many more frames to look for camera motion even without a sign of it."""
 
     def push(self, frame: Frame) -> tuple[Moment, list[Blob]] | None:
         """The blobs, largest first, in coordinates that ignore camera shake. None until there is an older frame."""
@@ -169,7 +173,7 @@ class ChangeDetector:
                 area * variance_y,
             )
             for left, top, right, bottom, mass, x, y, variance_x, variance_y in rows.tolist()
-            if mass >= 0.5
+            if mass >= 0.5 and bottom - top > 1
         ]
         blobs.sort(key=lambda blob: -blob.mass)
         moment = Moment(frame, older.frame, camera, gain, bias, noise, drift_x, drift_y)
@@ -189,11 +193,13 @@ class ChangeDetector:
         lighting = gain, bias, noise = fit_lighting(previous, current)
         still = change_strength(previous, current, gain, bias, self._floor(noise), _STILL_SLIP_PX)
         rows, coverage = find_blobs(still, cell_px)
-        if coverage < 0.3 and noise < 2:
+        self._suspicion -= 1
+        if coverage < 0.3 and noise < 2 and self._suspicion < 0:
             return rows, None, lighting
         camera = fit_camera(cv2.addWeighted(previous, gain, previous, 0, bias).astype(np.uint8), current)
         if camera is None:
             return rows, None, lighting
+        self._suspicion = 6
         # Where the older frame has nothing to show, the newer one stays in place and so counts as unchanged.
         aligned: Array = cv2.addWeighted(current, 1 / max(gain, 0.05), current, 0, -bias / max(gain, 0.05))
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP

@@ -11,7 +11,7 @@ class ActorParameters(Parameters):
     min_change: float = 7.0
     """Grey levels by which a pixel must change, in a video without noise."""
     noise_sigmas: float = 4.0
-    min_size: float = 0.035
+    min_size: float = 0.014
     """Smallest actor, as a share of the frame's shorter side."""
     look_back_s: float = 1.0
     look_ahead_s: float = 0.4

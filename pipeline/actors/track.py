@@ -31,6 +31,7 @@ class Track:
         self.number: int | None = None
         self.born_s = self.started_s = time_s
         """When it first moved, and when it last began to after a pause."""
+        self.origin_x = blob.x
         self.has_travelled = False
         self.times: list[float] = []
         self.blobs: list[Blob] = []

@@ -46,7 +46,7 @@ class Tracker:
         parameters, time_s = self._parameters, track.times[-1]
         track.forget_before(time_s - parameters.look_back_s - parameters.settle_s)
         recent = track.recent = track.extent(time_s, time_s - parameters.look_back_s, time_s)
-        if recent.sightings >= 5 and abs(recent.speed_x) > 0.4 * recent.size:
+        if recent.speed_x and abs(recent.x - track.origin_x) > max(recent.box.width, 0.7 * recent.box.height):
             track.has_travelled = True
 
     @staticmethod

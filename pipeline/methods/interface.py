@@ -30,7 +30,7 @@ class Scores(NamedTuple):
     values: Floats
     """What the user sees: SVM margins or distances."""
     affinities: Floats
-    """How like each class's examples a vector is, higher being closer. Confidence is calibrated from these."""
+    """How like each class's examples a vector is, from about 0 (unrelated) to 1. Confidence is calibrated from these."""
 
 
 class Describer(ABC):
@@ -52,6 +52,8 @@ class Method(Parameters, ABC):
     score_type: ClassVar[ScoreType]
     feature_revision: ClassVar[int]
     """Raised whenever the same parameters would give other steps, so that older models are not silently misread."""
+    usual_affinity: ClassVar[float]
+    """Of another person's clip to a class learned from one clip. It stands in where no clip can be held out."""
     presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
 
     frames: FrameParameters = FrameParameters()
@@ -82,3 +84,7 @@ class Method(Parameters, ABC):
 
     @abstractmethod
     def score(self, arrays: NamedArrays, vectors: Floats) -> Scores: ...
+
+    def merits(self, values: Floats) -> Floats:
+        """Scores turned so that higher is better."""
+        return -values if self.score_type == "hausdorff" else values

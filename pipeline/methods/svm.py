@@ -5,6 +5,8 @@ import numpy as np
 from pipeline.arrays import Floats, Ints, NamedArrays
 from pipeline.methods.interface import Scores
 
+_PROTOTYPES = 4
+
 
 def fit_linear(vectors: Floats, classes: Ints, *, penalty: float) -> NamedArrays:
     """One SVM per class on (example, value) vectors. A lone class is set against the origin."""
@@ -12,7 +14,7 @@ def fit_linear(vectors: Floats, classes: Ints, *, penalty: float) -> NamedArrays
     from sklearn.svm import SVC
 
     count = int(classes.max()) + 1
-    centres = np.stack([vectors[classes == index].mean(axis=0) for index in range(count)])
+    prototypes = np.stack([_prototypes(vectors[classes == index]) for index in range(count)])
     if count == 1:
         vectors, classes = np.vstack([vectors, np.zeros_like(vectors[:1])]), np.append(classes, 1)
     gram = (vectors @ vectors.T).astype(np.float64)
@@ -20,9 +22,20 @@ def fit_linear(vectors: Floats, classes: Ints, *, penalty: float) -> NamedArrays
     for index in range(count):
         machine = SVC(C=penalty, kernel="precomputed", class_weight="balanced").fit(gram, classes == index)
         duals[index, machine.support_], biases[index] = machine.dual_coef_[0], machine.intercept_[0]
-    centres /= np.linalg.norm(centres, axis=1, keepdims=True) + 1e-12
-    return {"weights": duals @ vectors, "biases": biases, "centres": centres}
+    return {"weights": duals @ vectors, "biases": biases, "prototypes": prototypes}
 
 
 def score_linear(arrays: NamedArrays, vectors: Floats) -> Scores:
-    return Scores(vectors @ arrays["weights"].T + arrays["biases"], vectors @ arrays["centres"].T)
+    """Margins, and the cosine to each class's nearest prototype. The vectors have about unit length."""
+    affinities = (arrays["prototypes"] @ vectors.T).max(axis=1).T
+    return Scores(vectors @ arrays["weights"].T + arrays["biases"], affinities)
+
+
+def _prototypes(vectors: Floats) -> Floats:
+    """Directions of a class's clusters, such as going left and going right. A small class repeats some."""
+    from scipy.cluster.hierarchy import fcluster, ward
+
+    clusters = fcluster(ward(vectors), _PROTOTYPES, "maxclust") if len(vectors) > 1 else np.ones(1)
+    sums = np.stack([vectors[clusters == cluster].sum(axis=0) for cluster in np.unique(clusters)])
+    directions = sums / (np.linalg.norm(sums, axis=1, keepdims=True) + 1e-12)
+    return np.resize(directions, (_PROTOTYPES, vectors.shape[1]))

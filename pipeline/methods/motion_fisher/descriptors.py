@@ -58,7 +58,15 @@ def orientation_cells(x: Floats, y: Floats, side: int, out: Floats) -> None:
 
 @kernel
 def describe_cells(
-    previous: Pixels, current: Pixels, gain: float, bias: float, floor: float, damping: float, speed_per_px: float
+    previous: Pixels,
+    current: Pixels,
+    gain: float,
+    bias: float,
+    floor: float,
+    damping: float,
+    speed_per_px: float,
+    travel: float,
+    follow: float,
 ) -> Floats:
     """Square-rooted histograms of a pair of patches, shape (channel, cell row, cell column, bin).
 
@@ -70,14 +78,16 @@ def describe_cells(
     before = previous.ravel().astype(np.float32) * np.float32(gain) + np.float32(bias)
     blur(now, side, 1)
     blur(before, side, 1)
-    u, v = optical_flow(before, now, side, damping)
+    u, v = optical_flow(before, now, side, travel, damping)
     moving = (now - before) ** 2
+    moving[:side] = moving[-side:] = 0
     blur(moving, side, 2)
     along_x, along_y = gradients(now, side)
+    followed = np.float32(follow * travel)
     threshold, scale = np.float32(floor * floor), np.float32(speed_per_px)
     for i in range(side * side):
         moving[i] = moving[i] * moving[i] / (moving[i] * moving[i] + threshold * threshold)
-        u[i], v[i] = u[i] * moving[i] * scale, v[i] * moving[i] * scale
+        u[i], v[i] = (u[i] - followed) * moving[i] * scale, v[i] * moving[i] * scale
     for i in range(side * side):
         # Doubling the angle makes dark on light the same as light on dark, and the length saturates with contrast.
         x, y = along_x[i], along_y[i]

@@ -15,17 +15,25 @@ def fit_projection(descriptors: Floats, dimensions: int) -> Floats:
     return np.ascontiguousarray(axes[:, : -dimensions - 1 : -1], np.float32)
 
 
-def fit_mixture(points: Floats, components: int) -> tuple[Floats, Floats, Floats]:
-    """Priors, means and variances of a diagonal Gaussian mixture."""
+def fit_mixture(points: Floats, components: int, variance_floor: float) -> dict[str, Floats]:
+    """A diagonal Gaussian mixture. Its variances are widened by `variance_floor` times the points' mean variance."""
     # Importing scikit-learn takes longer than starting the service, and only training needs it.
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.mixture import GaussianMixture
 
-    floor = 0.02 * float(points.var(axis=0).mean()) + 1e-6
+    floor = variance_floor * float(points.var(axis=0).mean()) + 1e-6
     mixture = GaussianMixture(components, covariance_type="diag", reg_covar=floor, max_iter=8, random_state=0)
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         mixture.fit(points)
-    return mixture.weights_, mixture.means_, mixture.covariances_
+    priors, means, variances = mixture.weights_, mixture.means_, mixture.covariances_
+    constant = np.log(priors) - 0.5 * (np.log(variances) + means**2 / variances).sum(axis=-1)
+    return {
+        "priors": priors,
+        "means": means,
+        "variances": variances,
+        "spreads": variances - floor,
+        "log_densities": np.column_stack([means / variances, -0.5 / variances, constant]),
+    }
 
 
 @kernel
@@ -65,18 +73,12 @@ def sufficient_statistics(arrays: NamedArrays, channel: int, terms: Floats, weig
     return statistics
 
 
-def log_density_coefficients(priors: Floats, means: Floats, variances: Floats) -> Floats:
-    """Each component's log density as a linear function of the terms, shape (component, term)."""
-    constant = np.log(priors) - 0.5 * (np.log(variances) + means**2 / variances).sum(axis=-1)
-    return np.concatenate([means / variances, -0.5 / variances, constant[..., None]], axis=-1)
-
-
 def fisher_gradients(arrays: NamedArrays, statistics: Floats) -> Floats:
     """Gradients by mean and by variance from (..., channel, component, term) statistics."""
     means, variances = arrays["means"], arrays["variances"]
     dimensions = means.shape[-1]
     first, second, mass = statistics[..., :dimensions], statistics[..., dimensions:-1], statistics[..., -1:]
     by_mean = (first - mass * means) / np.sqrt(variances)
-    by_variance = ((second - 2 * first * means + mass * means**2) / variances - mass) * 0.5**0.5
+    by_variance = (second - 2 * first * means + mass * (means**2 - arrays["spreads"])) / variances * 0.5**0.5
     gradients: Floats = np.concatenate([by_mean, by_variance], axis=-1) / np.sqrt(arrays["priors"])[..., None]
     return gradients

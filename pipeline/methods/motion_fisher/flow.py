@@ -89,8 +89,10 @@ def _warp(image: Floats, side: int, u: Floats, v: Floats) -> Floats:
 
 
 @kernel
-def _refine(previous: Floats, current: Floats, side: int, u: Floats, v: Floats, damping: float, passes: int) -> None:
-    """One Gauss-Newton step. `damping` draws the flow to zero where there is too little texture to measure it."""
+def _refine(
+    previous: Floats, current: Floats, side: int, u: Floats, v: Floats, travel: float, damping: float, passes: int
+) -> None:
+    """One Gauss-Newton step. `damping` draws the flow to `travel` where there is too little texture to measure it."""
     count = side * side
     warped = _warp(previous, side, u, v)
     along_x, along_y = gradients(np.float32(0.5) * (warped + current), side)
@@ -103,25 +105,28 @@ def _refine(previous: Floats, current: Floats, side: int, u: Floats, v: Floats, 
     for i in range(count):
         xt[i], yt[i] = along_x[i] * warped[i], along_y[i] * warped[i]
     blur(sums, side, passes)
-    ridge = np.float32(damping)
+    ridge, pull = np.float32(damping), np.float32(damping * travel)
     for i in range(count):
         a, b, c = xx[i] + ridge, xy[i], yy[i] + ridge
         inverse = np.float32(1) / (a * c - b * b)
-        u[i], v[i] = (c * xt[i] - b * yt[i]) * inverse, (a * yt[i] - b * xt[i]) * inverse
+        u[i], v[i] = (c * (xt[i] + pull) - b * yt[i]) * inverse, (a * yt[i] - b * (xt[i] + pull)) * inverse
 
 
 @kernel
-def optical_flow(previous: Floats, current: Floats, side: int, damping: float) -> tuple[Floats, Floats]:
-    """How far each pixel of `current` has moved since `previous`, along x and y. `side` is a multiple of 4."""
+def optical_flow(previous: Floats, current: Floats, side: int, travel: float, damping: float) -> tuple[Floats, Floats]:
+    """How far each pixel of `current` has moved since `previous`, along x and y.
+
+    `travel` is the first guess along x: how far the whole body went. `side` is a multiple of 4.
+    """
     half, quarter = side // 2, side // 4
     previous_half, current_half = _shrink(previous, side), _shrink(current, side)
     previous_quarter, current_quarter = _shrink(previous_half, half), _shrink(current_half, half)
-    u, v = np.zeros_like(current_quarter), np.zeros_like(current_quarter)
+    u, v = np.full_like(current_quarter, travel / 4), np.zeros_like(current_quarter)
     for _ in range(2):
-        _refine(previous_quarter, current_quarter, quarter, u, v, damping, 1)
+        _refine(previous_quarter, current_quarter, quarter, u, v, travel / 4, damping, 1)
     u, v = _grow(u, quarter), _grow(v, quarter)
     for _ in range(2):
-        _refine(previous_half, current_half, half, u, v, damping, 2)
+        _refine(previous_half, current_half, half, u, v, travel / 2, damping, 2)
     u, v = _grow(u, half), _grow(v, half)
-    _refine(previous, current, side, u, v, damping, 2)
+    _refine(previous, current, side, u, v, travel, damping, 2)
     return u, v

@@ -16,18 +16,22 @@ class MotionFisher(Method):
     name = "motion-fisher"
     score_type = "svm"
     feature_revision = 1
+    usual_affinity = 0.45
 
     patch_px: int = 48
-    patch_sizes: float = 1.4
+    patch_sizes: float = 1.5
     """Side of the patch, in actor sizes."""
     min_change: float = 4.0
-    damping: float = 2.0
+    damping: float = 4.0
+    follow: float = 0.7
     points: int = 24
-    dimensions: int = 24
+    dimensions: int = 32
     components: int = 16
     place_weight: float = 1.0
-    speed_weight: float = 1.0
+    speed_weight: float = 0.3
     vocabulary_points: int = 6000
+    channel_shares: tuple[float, float, float, float] = (0.2, 0.4, 0.2, 0.2)
+    variance_floor: float = 0.1
     order_weight: float = 0.3
     penalty: float = 10.0
 
@@ -40,23 +44,15 @@ class MotionFisher(Method):
     def fit_encoder(self, steps: Array) -> NamedArrays:
         weights = steps[:, 0, :, -1].ravel() + 1e-3
         chosen = np.random.default_rng(0).choice(len(weights), self.vocabulary_points, p=weights / weights.sum())
-        projections, mixtures = [], []
+        channels = []
         for channel in range(CHANNELS):
             blocks = steps[chosen // self.points, channel, chosen % self.points].astype(np.float32)
             projection = np.zeros((blocks.shape[1], self.dimensions + 3), np.float32)
             projection[:BLOCK_LENGTH, :-3] = fisher.fit_projection(blocks[:, :BLOCK_LENGTH], self.dimensions) / 512
             projection[BLOCK_LENGTH:-1, -3:] = np.diag([self.place_weight, self.place_weight, self.speed_weight]) / 255
-            projections.append(projection)
-            mixtures.append(fisher.fit_mixture(blocks @ projection, self.components))
-        priors, means, variances = (np.stack(part) for part in zip(*mixtures, strict=True))
-        learned = {
-            "projections": np.stack(projections),
-            "priors": priors,
-            "means": means,
-            "variances": variances,
-            "log_densities": fisher.log_density_coefficients(priors, means, variances),
-        }
-        return {name: array.astype(np.float32) for name, array in learned.items()}
+            mixture = fisher.fit_mixture(blocks @ projection, self.components, self.variance_floor)
+            channels.append({"projections": projection, **mixture})
+        return {name: np.stack([channel[name] for channel in channels], dtype=np.float32) for name in channels[0]}
 
     def encode(self, arrays: NamedArrays, steps: Array) -> Floats:
         size = self.dimensions + 3
@@ -73,7 +69,8 @@ class MotionFisher(Method):
     def embed(self, arrays: NamedArrays, pooled: Floats) -> Floats:
         gradients = fisher.fisher_gradients(arrays, pooled.reshape(2, CHANNELS, self.components, -1))
         rooted = np.copysign(np.sqrt(np.abs(gradients)), gradients)
-        rooted /= np.sqrt(np.abs(gradients[0]).sum(axis=(1, 2), keepdims=True) * CHANNELS + 1e-12)
+        rooted /= np.sqrt(np.abs(gradients[0]).sum(axis=(1, 2), keepdims=True) + 1e-12)
+        rooted *= np.sqrt(np.array(self.channel_shares, np.float32))[:, None, None]
         trend = rooted[1, ..., : self.dimensions + 3] * self.order_weight
         return np.concatenate([rooted[0].ravel(), trend.ravel()])
 
@@ -101,6 +98,8 @@ class _BlockDescriber(Describer):
                 max(method.min_change, moment.noise),
                 method.damping,
                 method.patch_sizes / method.patch_px / (view.time_s - moment.previous.time_s),
+                view.speed_x * (view.time_s - moment.previous.time_s) * method.patch_px / square[2],
+                method.follow,
             )
         )
         if len(self._history) < BLOCK_STEPS:

@@ -1,0 +1,22 @@
+"""From scores to the chance that the best match is right."""
+
+from math import tanh
+from typing import NamedTuple
+
+import numpy as np
+
+from pipeline.arrays import Floats
+
+
+class Calibration(NamedTuple):
+    midpoint: float
+    """The affinity at which motion is as likely to be one of the model's actions as not."""
+    slope: float
+    """Log-odds of that per unit of affinity."""
+    sharpness: float
+    """Log-odds between two classes per unit of score."""
+
+    def confidence(self, merits: Floats, affinity: float) -> float:
+        """The chance that the action is a known one, times the chance that the best match is the one."""
+        known = 0.5 + 0.5 * tanh(self.slope * (affinity - self.midpoint) / 2)
+        return known / float(np.exp(self.sharpness * (merits - merits.max())).sum())

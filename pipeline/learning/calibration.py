@@ -1,0 +1,48 @@
+"""Fits confidence to held-out training clips. It needs no examples of unknown actions."""
+
+from math import log
+
+import numpy as np
+from scipy.optimize import minimize_scalar
+from scipy.special import log_softmax
+
+from pipeline.arrays import Bools, Floats, Ints
+from pipeline.confidence import Calibration
+
+_PRIOR_CLIPS = 2
+"""The method's usual affinity counts as this many held-out clips."""
+_UNRELATED_SHARE = 0.35
+"""Motion unlike any class reaches about this share of a true match's affinity."""
+_KNOWN_ODDS = 2.0
+
+
+def calibrate(merits: Floats, affinities: Floats, classes: Ints, *, clips: int, usual_affinity: float) -> Calibration:
+    """`merits` and `affinities`, shape (sample, class), are of samples from `clips` clips that the scorer had not seen.
+
+    A sample's affinity to its own class shows what a known action looks like. Its best affinity to the *other*
+    classes shows what it would look like had its class never been taught. The two are taken as normal, of one spread.
+    """
+    if not clips:
+        return _between(usual_affinity, _UNRELATED_SHARE * usual_affinity, 0.2 * usual_affinity, sharpness=20.0)
+    is_own = classes[:, None] == np.arange(affinities.shape[1])
+    own, trust = affinities[is_own], clips / (clips + _PRIOR_CLIPS)
+    known = max(trust * float(own.mean()) + (1 - trust) * usual_affinity, 0.01)
+    unknown = _UNRELATED_SHARE * known
+    if affinities.shape[1] > 1:
+        withheld = float(np.where(is_own, -np.inf, affinities).max(axis=1).mean())
+        unknown = min(max(unknown, (unknown + withheld) / 2), 0.9 * known)
+    return _between(known, unknown, max(float(own.std()), 0.2 * known), sharpness=_fit_sharpness(merits, is_own))
+
+
+def _between(known: float, unknown: float, spread: float, *, sharpness: float) -> Calibration:
+    slope = (known - unknown) / spread**2
+    return Calibration((known + unknown) / 2 - log(_KNOWN_ODDS) / slope, slope, sharpness)
+
+
+def _fit_sharpness(merits: Floats, is_own: Bools) -> float:
+    """Temperature scaling (Guo et al. 2017). The bound holds when no held-out sample was misread."""
+
+    def loss(sharpness: float) -> float:
+        return -float(log_softmax(sharpness * merits.astype(np.float64), axis=1)[is_own].mean()) - 1e-6 * sharpness
+
+    return float(minimize_scalar(loss, bounds=(0.1, 40), method="bounded").x)

@@ -1,0 +1,40 @@
+"""Which classes may learn from mirrored copies of their clips."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+from sklearn.preprocessing import normalize
+
+from pipeline.arrays import Bools, Floats, Ints
+
+_NAMES_A_SIDE = re.compile(r"(?<![A-Za-z])(?i:left|right)(?![a-z])|(?<=[a-z])(Left|Right)(?![a-z])")
+_SLACK = 0.15
+"""A mirror image is another class if its cosine to that class is within this of the cosine inside a class."""
+
+
+def mirrorable(labels: Sequence[str], classes: Ints, vectors: Floats, mirrored: Floats) -> Bools:
+    """Per class, whether its mirror image is still the same action.
+
+    It is not if the label names a side, or if the mirror image looks like another class's clips as they are.
+    """
+    centre = (vectors.mean(axis=0) + mirrored.mean(axis=0)) / 2
+    vectors, mirrored = normalize(vectors - centre), normalize(mirrored - centre)
+    straight, crossed = (_likeness(rows @ vectors.T, classes) for rows in (vectors, mirrored))
+    own = np.maximum(straight.diagonal(), crossed.diagonal())
+    has_pair = np.bincount(classes) > 1
+    # Without two clips of any class, go by experience. Centring pushes cosines down, the more the fewer the classes.
+    usual = own[has_pair].mean() if has_pair.any() else 0.73 - 1 / len(labels)
+    needed = np.where(has_pair, own, usual) - _SLACK
+    # A class that already goes both ways, or is symmetric, resembles its own mirror image more than any other does.
+    twins = (crossed > needed[:, None]) & (crossed > crossed.diagonal()[:, None]) & (crossed > straight)
+    one_sided: Bools = (twins & twins.T).any(axis=1) | [bool(_NAMES_A_SIDE.search(label)) for label in labels]
+    return ~one_sided
+
+
+def _likeness(cosines: Floats, classes: Ints) -> Floats:
+    """Mean cosine from each class's clips to their nearest *other* clip in each class; -1 where there is none."""
+    np.fill_diagonal(cosines, -1)
+    members = [classes == index for index in range(classes.max() + 1)]
+    nearest = np.column_stack([cosines[:, member].max(axis=1) for member in members])
+    return np.stack([nearest[member].mean(axis=0) for member in members])
