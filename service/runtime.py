@@ -16,7 +16,7 @@ from service.uploads.scratch import Scratch
 from service.uploads.spool import Spool
 from service.workers import tasks
 from service.workers.pool import Pool
-from service.workers.protocol import Value
+from service.workers.protocol import Task, Value
 
 
 @dataclass(frozen=True)
@@ -33,13 +33,23 @@ class Runtime:
     async def analyse(self, request: Request, analysis: tasks.Analysis[Value]) -> Value:
         """Receive the request's video, and run a picklable function of it in a worker."""
         self.pool.check_room()  # Before the upload too, which would be wasted.
+        async with aclosing(Spool(self.scratch)) as spool, self._time_limit():
+            footage = await receive_footage(request, spool, self.settings)
+            task = partial(tasks.analyse_interruptibly, analysis, footage, self.settings.limits)
+            async with _while_connected(request):
+                return await self.pool.run(task, size_bytes=spool.size)
+
+    async def run(self, task: Task[Value]) -> Value:
+        """Run a picklable function that needs no upload in a worker."""
+        async with self._time_limit():
+            return await self.pool.run(task)
+
+    @asynccontextmanager
+    async def _time_limit(self) -> AsyncIterator[None]:
         limit_s = self.settings.request_timeout_s
         try:
-            async with aclosing(Spool(self.scratch)) as spool, asyncio.timeout(limit_s):
-                footage = await receive_footage(request, spool, self.settings)
-                async with _while_connected(request):
-                    task = partial(tasks.analyse_interruptibly, analysis, footage, self.settings.limits)
-                    return await self.pool.run(task, size_bytes=spool.size)
+            async with asyncio.timeout(limit_s):
+                yield
         except TimeoutError:
             raise RequestTimeoutError(
                 f"The request took over this server's limit of {limit_s:g} s. Send a shorter or smaller video."

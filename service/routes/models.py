@@ -1,5 +1,6 @@
-"""Routes that describe the store. They read and verify files, so they are plain functions, which run in threads."""
+"""Routes that describe the store. Verifying a version hashes it and imports its method, so a worker does that."""
 
+from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, Path
@@ -14,16 +15,16 @@ Name = Annotated[str, Path(examples=[DEFAULT_MODEL])]
 Version = Annotated[int, Path(ge=1, lt=2**31, examples=[1])]
 
 
-@router.get("", summary="List the models")
-def list_models(runtime: Running) -> list[ModelSummary]:
+@router.get("", summary="List the models", responses=problems.documented(422, 503))
+async def list_models(runtime: Running) -> list[ModelSummary]:
     """Built-in models first. A damaged version is listed with its damage."""
-    return runtime.store.list_models()
+    return await runtime.run(runtime.store.list_models)
 
 
-@router.get("/{name}", summary="Describe a model", responses=problems.documented(404, 422))
-def describe_model(runtime: Running, name: Name) -> ModelSummary:
+@router.get("/{name}", summary="Describe a model", responses=problems.documented(404, 422, 503))
+async def describe_model(runtime: Running, name: Name) -> ModelSummary:
     """Its aliases, and each version's labels and accuracy."""
-    return runtime.store.describe(name)
+    return await runtime.run(partial(runtime.store.describe, name))
 
 
 @router.get("/{name}/versions/{version}", summary="Read a manifest", responses=problems.documented(404, 409, 422))

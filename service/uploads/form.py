@@ -27,7 +27,8 @@ REQUEST_BODY: dict[str, Any] = {
                     "file": {**_BINARY, "description": "A video in any common format."},
                     "frames": {
                         "type": "array",
-                        "items": _BINARY,
+                        # Without these defaults, Swagger UI sends the word "string" for a picker left blank.
+                        "items": {**_BINARY, "default": ""},
                         "default": [],
                         "description": "Instead of `file`: JPEG or PNG images of one size, in order.",
                     },
