@@ -1,0 +1,58 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PEER_PYTHON ?= .venv-peer/bin/python
+
+.PHONY: serve install test lint format browser speed constraints
+.DELETE_ON_ERROR:
+
+# Options go in ARGS, as in: make serve ARGS="--port 9000"
+serve: install
+	$(BIN)/actrec serve $(ARGS)
+
+install: .venv/.installed
+
+test: lint browser
+	$(BIN)/pytest $(ARGS)
+
+lint: .venv/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+format: .venv/.installed-dev
+	$(BIN)/ruff check --fix-only .
+	$(BIN)/ruff format .
+
+browser: .venv/.installed-dev
+	@if command -v chromium || command -v chromium-browser || command -v google-chrome; then :; \
+	elif [ "$$(id -u)" = 0 ] && grep -qs '^ID=debian' /etc/os-release; then \
+		apt-get update && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends chromium; \
+	else $(BIN)/playwright install chromium; fi
+
+speed: install $(PEER_PYTHON)
+	$(BIN)/python -m benchmarks.speed --peer-python $(PEER_PYTHON) $(ARGS)
+
+# Pins the newest versions that pyproject.toml allows.
+constraints:
+	scratch=$$(mktemp -d) && trap 'rm -rf "$$scratch"' EXIT && $(PYTHON) -m venv "$$scratch" \
+		&& "$$scratch/bin/pip" install --quiet -e '.[dev]' \
+		&& "$$scratch/bin/pip" freeze --exclude-editable > constraints.txt
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("actrec needs Python 3.11 or newer. Name one: make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+
+# The first recognition compiles the kernels into a cache, which spares the server's first start that wait.
+.venv/.installed: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt -e .
+	$(BIN)/actrec recognize service/static/sample.mp4
+	touch $@
+
+.venv/.installed-dev: .venv/.installed
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[dev]'
+	touch $@
+
+# PyTorch gets an environment of its own: only the speed benchmark's peer needs it.
+.venv-peer/bin/python:
+	$(PYTHON) -m venv .venv-peer
+	$@ -m pip install --quiet -c constraints.txt torch==2.13.0 pytorchvideo==0.1.5 av numpy || { rm -rf .venv-peer; exit 1; }
