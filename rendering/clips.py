@@ -3,6 +3,7 @@
 import csv
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
 from rendering.encoding import write_video
 from rendering.scene import Scene
@@ -36,34 +37,17 @@ def render_clip(
     return Scene([actor], width=width, height=height, fps=fps, duration_s=duration_s, background=subject)
 
 
-def write_dataset(
-    folder: Path,
-    actions: Sequence[str],
-    *,
-    subjects: Iterable[int] = range(4),
-    facing: Facing | None = None,
-    width: int = 180,
-    height: int = 144,
-    fps: float = 25.0,
-    duration_s: float = 2.0,
-    actor_height: float = 0.55,
-) -> Path:
-    """One clip per subject and action, in a subfolder per label. Returns the path of the `labels.csv` beside them."""
+def write_dataset(folder: Path, actions: Sequence[str], *, subjects: Iterable[int] = range(4), **options: Any) -> Path:
+    """One clip per subject and action, in a subfolder per label. Returns the path of the `labels.csv` beside them.
+
+    `options` go to `render_clip`.
+    """
     rows = [("path", "label", "subject")]
     for subject in subjects:
         for action in actions:
             path = f"{action}/subject{subject}_{action}.mp4"
-            clip = render_clip(
-                action,
-                subject=subject,
-                facing=facing,
-                width=width,
-                height=height,
-                fps=fps,
-                duration_s=duration_s,
-                actor_height=actor_height,
-            )
-            write_video(folder / path, clip, fps=fps)
+            clip = render_clip(action, subject=subject, **options)
+            write_video(folder / path, clip, fps=clip.fps)
             rows.append((path, action, f"subject{subject}"))
     labels = folder / "labels.csv"
     with labels.open("w", newline="", encoding="utf-8") as file:

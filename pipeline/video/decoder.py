@@ -105,20 +105,20 @@ class Decoder:
     def _in_display_order(self) -> Iterator[tuple[float | None, av.VideoFrame | None]]:
         """Every picture's stamp, with the picture itself unless it was skipped."""
         in_flight = self._in_flight
-        started = False
+        shown_s: float | None = None
         for packet in self._packets():
             if self._may_skip and packet is not None:
-                self._plan_skip(packet, started=started)
+                self._plan_skip(packet, shown_s)
             for picture in self._decode(packet):
                 stamp = picture.dts if self._stamped_by_dts else picture.pts
                 stamp_s = None if stamp is None else stamp * self._tick_s
                 while in_flight and stamp_s is not None and in_flight[0] <= stamp_s:
                     skipped_s = in_flight.pop(0)
-                    if started and skipped_s < stamp_s:
+                    if shown_s is not None and skipped_s < stamp_s:
                         yield skipped_s, None
-                started = True
+                shown_s = stamp_s
                 yield stamp_s, picture
-        if started:
+        if shown_s is not None:
             yield from ((skipped_s, None) for skipped_s in in_flight)
 
     def _packets(self) -> Iterator["av.Packet[av.VideoStream] | None"]:
@@ -142,6 +142,9 @@ class Decoder:
             self._limits.check_size(self._name, self._codec.width, self._codec.height)
             if error.errno == errno.ERANGE or (error.errno == errno.EINVAL and not self._codec.width):
                 raise self._limits.oversized(self._name) from error
+            if packet is not None and packet.pts is not None:
+                with suppress(ValueError):
+                    self._in_flight.remove(packet.pts * self._tick_s)  # Lost, so not to be counted as skipped.
             return []
 
     def _skipping_is_safe_and_pays(self) -> bool:
@@ -153,18 +156,18 @@ class Decoder:
             return len(header) > 21 and header[0] == 1 and header[21] >> 3 & 7 == 1
         return self._codec.name == "h264"
 
-    def _plan_skip(self, packet: "av.Packet[av.VideoStream]", *, started: bool) -> None:
+    def _plan_skip(self, packet: "av.Packet[av.VideoStream]", shown_s: float | None) -> None:
         """Let the decoder drop this picture if it will not be sampled and no other picture is built on it.
 
         Such a picture is stored after all that are shown before it, so the schedule can foretell its fate.
         """
         in_flight = self._in_flight
         wanted = True
-        if packet.pts is None or len(in_flight) > _MAX_IN_FLIGHT:
-            self._may_skip = False
+        stamp_s = None if packet.pts is None else packet.pts * self._tick_s
+        if stamp_s is None or (shown_s is not None and stamp_s < shown_s) or len(in_flight) > _MAX_IN_FLIGHT:
+            self._may_skip = False  # The stamps no longer tell the order of display.
         elif not packet.is_discard:
-            stamp_s = packet.pts * self._tick_s
             earlier = in_flight[: bisect_left(in_flight, stamp_s)]
-            wanted = not started or self.schedule.would_sample(stamp_s, after=earlier)
+            wanted = shown_s is None or self.schedule.would_sample(stamp_s, after=earlier)
             insort(in_flight, stamp_s)
         self._codec.skip_frame = "DEFAULT" if wanted else "NONREF"
