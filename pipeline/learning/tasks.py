@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import overload
 
+from threadpoolctl import threadpool_limits
+
 from pipeline.arrays import NamedArrays
 from pipeline.examples import Example, extract_example
 from pipeline.learning.workers import Shipped
@@ -34,7 +36,9 @@ def extract(video: Shipped, name: str, start_s: float | None, end_s: float | Non
 def learn(method: Method, examples: list[Shipped], labels: list[str], groups: list[str]) -> Learned:
     from pipeline.learning.fitting import fit  # Deferred: only workers that fit pay for scikit-learn.
 
-    return learned_by(fit(method, _StoredExamples(examples), labels, groups))
+    # Threads change the order of sums, so a model would otherwise depend on whose executor ran this.
+    with threadpool_limits(1):
+        return learned_by(fit(method, _StoredExamples(examples), labels, groups))
 
 
 def judge(learned: Learned, examples: list[Shipped]) -> list[Verdict]:

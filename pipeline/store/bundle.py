@@ -15,11 +15,11 @@ import numpy as np
 
 from pipeline.errors import DamagedModelError, UnknownMethodError
 from pipeline.methods import restore_method
-from pipeline.methods.interface import Method
 from pipeline.store.manifest import FORMAT_VERSION, Manifest, Provenance, TrainedModel
 from pipeline.store.references import VersionId
 
 if TYPE_CHECKING:
+    from pipeline.methods.interface import Method
     from pipeline.recognizer import Recognizer
 
 MANIFEST = "manifest.json"
@@ -120,7 +120,7 @@ def check_unpacked_size(archive: zipfile.ZipFile | None, title: str) -> None:
         raise _damaged(title, f"it unpacks to more than {MAX_UNPACKED_BYTES // 2**20} MiB")
 
 
-def _current_method(manifest: Manifest, title: str) -> Method:
+def _current_method(manifest: Manifest, title: str) -> "Method":
     try:
         method = restore_method(manifest.method, manifest.parameters)
     except (UnknownMethodError, ValueError) as error:

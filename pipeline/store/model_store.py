@@ -117,7 +117,8 @@ class ModelStore:
             if aliases := [alias for alias, version in folder.aliases().items() if version == version_id.version]:
                 raise VersionInUseError(
                     f"{version_id} is in use as {', '.join(f'{version_id.name}@{alias}' for alias in aliases)}. "
-                    "Point that at another version first, or delete the whole model."
+                    "Point that at another version first, or delete the whole model with "
+                    f"`actrec models delete {version_id.name} --all`."
                 )
             self._discard(version_id.name, folder.version_path(version_id.version), scratch)
 

@@ -89,6 +89,8 @@ def delete(
     """Delete a version that no alias points to, or a whole model."""
     models = _open(store)
     if whole:
+        if ":" in ref or "@" in ref:
+            raise InvalidNameError(f"--all deletes every version, so it takes a bare name, not {ref}.")
         models.delete_model(ref)
         say(f"Deleted {ref} and all its versions")
         return

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+import typer
 from rich.cells import cell_len
 
 from service.cli.terminal import printable
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def say(line: str = "") -> None:
-    print(printable(line))
+    typer.echo(printable(line))
 
 
 def print_table(rows: Sequence[Sequence[str]], *, right: range = range(0)) -> None:
@@ -24,7 +25,7 @@ def print_table(rows: Sequence[Sequence[str]], *, right: range = range(0)) -> No
     for row in cells:
         gaps = [" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)]
         padded = (gaps[column] + cell if column in right else cell + gaps[column] for column, cell in enumerate(row))
-        print("  ".join(padded).rstrip())
+        typer.echo("  ".join(padded).rstrip())
 
 
 def percent(share: float | None, *, optimistic: bool = False) -> str:

@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+import unicodedata
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
@@ -51,10 +52,14 @@ def _check_inside(dataset: Dataset, root: Path) -> None:
 
 
 def _check_spelling(dataset: Dataset) -> None:
-    first = {clip.label.casefold(): clip for clip in reversed(dataset.clips)}
+    first = {_loosely(clip.label): clip for clip in reversed(dataset.clips)}
     for clip in dataset.clips:
-        if (other := first[clip.label.casefold()]).label != clip.label:
+        if (other := first[_loosely(clip.label)]).label != clip.label:
             raise DatasetError(
-                f"The labels {other.label!r} ({other.name}) and {clip.label!r} ({clip.name}) differ only by case. "
-                "Spell them alike if they are one action, or rename one."
+                f"The labels {other.label!r} ({other.name}) and {clip.label!r} ({clip.name}) are spelled almost alike. "
+                "Use one spelling if they are one action, or rename one."
             )
+
+
+def _loosely(label: str) -> str:
+    return unicodedata.normalize("NFKC", label).casefold().rstrip(".")

@@ -14,7 +14,7 @@ COLUMNS = ("path", "label", "subject", "fold", "start_s", "end_s")
 
 # What R, pandas, databases and spreadsheets write in an empty cell. Read as a subject, it would invent a person.
 _MISSING = frozenset({"", "-", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None", "\\N"})
-_TIME = re.compile(r"(?:(?:(\d+):)?(\d+):)?(\d+\.?\d*|\.\d+)")
+_TIME = re.compile(r"(?:(?:(\d+):)?(\d+):)?((?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d\d?)?)(?: ?s)?")
 
 Rows = Iterator[tuple[int, list[str]]]
 
@@ -84,7 +84,8 @@ def _read_row(header: list[str], cells: list[str], folder: Path, *, decimal_comm
     path = folder / name
     # `Ann` and `ann` on opposite sides of a split would flatter the accuracy.
     subject = given.get("subject", "").casefold() or subject_in_name(path)
-    return LabelledClip(path, name, clean_text(row["label"]), subject, given.get("fold"), start_s, end_s)
+    fold = given.get("fold", "").removesuffix(".0") or None
+    return LabelledClip(path, name, clean_text(row["label"]), subject, fold, start_s, end_s)
 
 
 def _seconds(cell: str | None, column: str, decimal_comma: bool) -> float | None:
