@@ -1,0 +1,87 @@
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from pipeline.learning.datasets import LabelledClip, open_dataset
+from pipeline.learning.evaluation import evaluate_method, evaluate_model
+from pipeline.learning.report import Outcome, tally
+from pipeline.methods import DEFAULT_METHOD, create_method
+from pipeline.recognition import recognize
+from pipeline.results import Verdict
+from pipeline.store import ModelStore
+from pipeline.video.clip import Clip
+from rendering import write_dataset
+
+METHOD = create_method(DEFAULT_METHOD)
+
+
+@pytest.fixture(scope="module")
+def figures(store_root):
+    store = ModelStore(store_root)
+    return store.load(store.resolve("figures")), store.provenance(store.resolve("figures"))
+
+
+@pytest.fixture(scope="module")
+def unseen(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("unseen")
+    write_dataset(folder, ["walk", "jumping-jack", "bend"], subjects=[41])
+    with open_dataset(folder) as clips:
+        yield clips
+
+
+def test_figures_follow_from_the_verdicts():
+    def outcome(label, status, best_match):
+        answer = best_match if status == "recognized" else None
+        verdict = Verdict(status=status, label=answer, best_match=best_match, confidence=0, score_type="svm", scores={})
+        return Outcome(LabelledClip(Path(), "clip", label), verdict, None)
+
+    cases = [("a", "recognized", "a"), ("a", "unknown", "a"), ("a", "no_motion", None), *[("b", "recognized", "a")] * 2]
+    result = tally([outcome(*case) for case in cases], measurable=True)
+    assert (result.accuracy, result.recall) == (0.4, {"a": 2 / 3, "b": 0})
+    assert (result.recognized_correct, result.recognized_wrong, result.unknown, result.no_motion) == (1, 2, 1, 1)
+    assert (result.confusion.counts, result.confusion.no_motion) == ([[2, 0], [2, 0]], [1, 0])
+    assert [(each.best_match, each.times) for each in result.misread] == [(None, 1), ("a", 2)]
+
+
+@pytest.mark.parametrize(("protocol", "total"), [("leave-one-subject-out", 9), ("one-shot", 18), ("folds", 9)])
+def test_each_protocol_judges_every_held_out_clip(dataset, quick, protocol, total):
+    with open_dataset(dataset) as clips:
+        evaluation = evaluate_method(clips, METHOD, protocol, **quick)
+    assert (evaluation.report.total, len(evaluation.outcomes), evaluation.report.splits) == (total, total, 3)
+    assert evaluation.report.accuracy > 0.75
+
+
+def test_a_clip_without_motion_counts_as_wrong(folder, add_still, quick):
+    add_still("walk/still.mp4")
+    with open_dataset(folder) as clips:
+        report = evaluate_method(clips, METHOD, **quick).report
+    assert (report.protocol, report.total, report.no_motion, report.optimistic) == ("folds", 10, 1, True)
+    assert "walk/still.mp4" in [each.clip for each in report.misread]
+
+
+def test_one_clip_per_class_has_no_accuracy(unseen, quick):
+    report = evaluate_method(unseen, METHOD, **quick).report
+    assert (report.accuracy, report.total) == (None, 0)
+
+
+def test_a_model_is_never_tested_on_its_own_files_under_any_name(dataset, figures, quick):
+    with open_dataset(dataset) as clips:
+        disguised = tuple(replace(clip, name="new", subject=None, start_s=0.2) for clip in clips.clips)
+        report = evaluate_model(replace(clips, clips=disguised), *figures, **quick).report
+    assert (report.accuracy, report.total) == (None, 0)
+    assert [each.reason for each in report.skipped] == ["trained_on"] * 9
+    assert "trained on them: 9" in report.notes[0]
+
+
+def test_a_model_answers_as_it_does_in_recognition_and_foreign_labels_are_set_apart(unseen, figures, quick):
+    evaluation = evaluate_model(unseen, *figures, **quick)
+    assert (evaluation.report.correct, evaluation.report.total, evaluation.report.optimistic) == (2, 2, False)
+    assert evaluation.report.other_actions.labels == ["bend"]
+    for outcome in evaluation.outcomes:
+        assert outcome.verdict.scores == pytest.approx(recognize(Clip(outcome.clip.path), figures[0]).scores, abs=1e-3)
+
+
+def test_new_clips_of_a_trained_subject_are_marked_optimistic(unseen, figures, quick):
+    familiar = tuple(replace(clip, subject=figures[1].subjects[0]) for clip in unseen.clips)
+    assert evaluate_model(replace(unseen, clips=familiar), *figures, **quick).report.optimistic
