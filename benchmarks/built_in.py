@@ -13,7 +13,11 @@ from pipeline.learning.training import train
 from pipeline.methods import create_method
 from pipeline.store.built_in import write_built_in
 
-METHODS = {"basic-actions": "motion-fisher"}
+METHODS = {
+    "basic-actions": "motion-fisher",
+    "basic-actions-logpolar": "fuzzy-logpolar",
+    "basic-actions-silhouette": "silhouette-hausdorff",
+}
 
 
 def main(data: DataOption, names: Annotated[list[str] | None, typer.Argument()] = None) -> None:

@@ -11,6 +11,8 @@ if TYPE_CHECKING:
 
 _REGISTRY = {
     "motion-fisher": "pipeline.methods.motion_fisher.method:MotionFisher",
+    "fuzzy-logpolar": "pipeline.methods.fuzzy_logpolar.method:FuzzyLogPolar",
+    "silhouette-hausdorff": "pipeline.methods.silhouette_hausdorff.method:SilhouetteHausdorff",
 }
 METHOD_NAMES = tuple(_REGISTRY)
 DEFAULT_METHOD = "motion-fisher"

@@ -11,7 +11,7 @@ from typing import Any, ClassVar, NamedTuple
 
 from pipeline.actors.parameters import ActorParameters
 from pipeline.actors.view import View
-from pipeline.arrays import Array, Floats, Ints, NamedArrays
+from pipeline.arrays import Array, Floats, Ints, NamedArrays, Pixels
 from pipeline.parameters import Parameters
 from pipeline.results import ScoreType
 from pipeline.video.frame import FrameParameters
@@ -22,6 +22,8 @@ class Step(NamedTuple):
 
     time_s: float
     values: Array
+    evidence: object = None
+    """Whatever the method's illustrator wants to show of how the values came about. Never stored."""
 
 
 class Scores(NamedTuple):
@@ -45,6 +47,26 @@ class Describer(ABC):
         return []
 
 
+class Panel(NamedTuple):
+    """One picture of an explanation."""
+
+    title: str
+    caption: str
+    picture: Pixels
+    """RGB, shape (row, column, 3)."""
+
+
+class Illustrator(ABC):
+    """Watches one actor, in bounded memory, to show afterwards what the method saw."""
+
+    @abstractmethod
+    def push(self, view: View, steps: list[Step]) -> None: ...
+
+    @abstractmethod
+    def panels(self, arrays: NamedArrays, vector: Floats, best_class: int) -> list[Panel]:
+        """Called only if the actor gave at least one step."""
+
+
 class Method(Parameters, ABC):
     """A method's fields are every parameter of the pipeline; the manifest records them."""
 
@@ -61,6 +83,9 @@ class Method(Parameters, ABC):
 
     @abstractmethod
     def describer(self) -> Describer: ...
+
+    def illustrator(self) -> Illustrator:
+        raise NotImplementedError
 
     @abstractmethod
     def mirror(self, steps: Array) -> Array:
