@@ -1,38 +1,67 @@
 """One verdict for a whole clip."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from time import perf_counter
+from typing import NamedTuple
 
 import numpy as np
 
+from pipeline.arrays import Floats
 from pipeline.features import Observation, observe
+from pipeline.methods.interface import Illustrator
 from pipeline.pooling import Pool, merge
 from pipeline.prominence import collect_leads
 from pipeline.recognizer import Model, Recognizer
-from pipeline.results import Recognition, Verdict
+from pipeline.results import Recognition
 from pipeline.video.frame import Frame, Source
+
+
+@dataclass(frozen=True)
+class _Actor:
+    pool: Pool
+    illustrator: Illustrator | None
+
+    def collect(self, observation: Observation) -> None:
+        self.pool.extend([step.values for step in observation.steps])
+        if self.illustrator:
+            self.illustrator.push(observation.view, observation.steps)
+
+
+class Grounds(NamedTuple):
+    """What a verdict rests on. Both are None if nobody moved."""
+
+    pooled: Floats | None
+    illustrator: Illustrator | None
+    """The one that watched the foremost actor, if any was asked for."""
 
 
 def recognize(source: Source, model: Model, *, threshold: float | None = None) -> Recognition:
     """What the most prominent actor does. `threshold` is the confidence from which the best match is the label."""
-    started_s = perf_counter()
-    verdict = _judge(source.frames(model.recognizer.method.frames), model.recognizer, threshold)
+    return recognize_with_grounds(source, model, threshold=threshold, illustrate=False)[0]
+
+
+def recognize_with_grounds(
+    source: Source, model: Model, *, threshold: float | None, illustrate: bool
+) -> tuple[Recognition, Grounds]:
+    started_s, recognizer = perf_counter(), model.recognizer
+    grounds = _watch(source.frames(recognizer.method.frames), recognizer, illustrate=illustrate)
+    verdict = recognizer.judge(grounds.pooled, threshold=threshold)
     elapsed_ms = round(1000 * (perf_counter() - started_s), 2)
-    return Recognition(**dict(verdict), model=model.info, video=source.info, elapsed_ms=elapsed_ms)
+    return Recognition(**dict(verdict), model=model.info, video=source.info, elapsed_ms=elapsed_ms), grounds
 
 
 def warm_up(model: Model) -> None:
     """Run every compiled loop once, so that the first request does not wait for them to load."""
-    _judge(_sliding_bar(), model.recognizer, None)
+    model.recognizer.judge(_watch(_sliding_bar(), model.recognizer, illustrate=False).pooled)
 
 
-def _judge(frames: Iterable[Frame], recognizer: Recognizer, threshold: float | None) -> Verdict:
-    pools = collect_leads(observe(frames, recognizer.method), lambda: Pool(recognizer.encode), _pool_steps)
-    return recognizer.judge(merge(pools) if pools else None, threshold=threshold)
+def _watch(frames: Iterable[Frame], recognizer: Recognizer, *, illustrate: bool) -> Grounds:
+    def meet() -> _Actor:
+        return _Actor(Pool(recognizer.encode), recognizer.method.illustrator() if illustrate else None)
 
-
-def _pool_steps(pool: Pool, observation: Observation) -> None:
-    pool.extend([step.values for step in observation.steps])
+    leads = collect_leads(observe(frames, recognizer.method), meet, _Actor.collect)
+    return Grounds(merge([lead.pool for lead in leads]), leads[0].illustrator) if leads else Grounds(None, None)
 
 
 def _sliding_bar() -> Iterator[Frame]:
