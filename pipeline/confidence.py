@@ -16,7 +16,10 @@ class Calibration(NamedTuple):
     sharpness: float
     """Log-odds between two classes per unit of score."""
 
-    def confidence(self, merits: Floats, affinity: float) -> float:
-        """The chance that the action is a known one, times the chance that the best match is the one."""
-        known = 0.5 + 0.5 * tanh(self.slope * (affinity - self.midpoint) / 2)
-        return known / float(np.exp(self.sharpness * (merits - merits.max())).sum())
+    def chances(self, merits: Floats, affinities: Floats) -> Floats:
+        """Per class: the chance that the action is a known one, times the chance that this class is the one."""
+        best = merits.argmax()
+        known = 0.5 + 0.5 * tanh(self.slope * (float(affinities[best]) - self.midpoint) / 2)
+        odds = np.exp(self.sharpness * (merits - merits[best]))
+        chances: Floats = odds * (known / odds.sum())
+        return chances

@@ -24,15 +24,15 @@ class Observation(NamedTuple):
 class FeatureStream:
     def __init__(self, method: Method) -> None:
         self._method = method
-        self._actors = ActorStage(method.actors)
+        self.actors = ActorStage(method.actors)
         self._moving: dict[int, tuple[Describer, View]] = {}
 
     def push(self, frame: Frame) -> list[Observation]:
-        observations = self._describe(self._actors.push(frame))
-        return observations + self._rest(self._actors.settled_s - _REST_S)
+        observations = self._describe(self.actors.push(frame))
+        return observations + self._rest(self.actors.settled_s - _REST_S)
 
     def flush(self) -> list[Observation]:
-        observations = self._describe(self._actors.flush())
+        observations = self._describe(self.actors.flush())
         return observations + self._rest(float("inf"))
 
     def _describe(self, views: list[View]) -> list[Observation]:

@@ -45,12 +45,18 @@ class Recognizer:
     def judge_example(self, example: Example) -> Verdict:
         return self._verdict(embed_runs(self.method, self.arrays, example.runs), None)
 
+    def chances(self, pooled: Floats) -> Floats:
+        """The chance of each class, in the order of `labels`. What is missing to one is the chance of none."""
+        return self._assess(self.method.embed(self.arrays, pooled))[1]
+
+    def _assess(self, vector: Floats) -> tuple[Floats, Floats]:
+        (values,), (affinities,) = self.method.score(self.arrays, vector[None])
+        return values, self._calibration.chances(self.method.merits(values), affinities)
+
     def _verdict(self, vector: Floats, threshold: float | None) -> Verdict:
-        scores = self.method.score(self.arrays, vector[None])
-        values = scores.values[0]
-        merits = self.method.merits(values)
-        order = np.argsort(-merits, kind="stable")
-        confidence = round(self._calibration.confidence(merits, float(scores.affinities[0, order[0]])), 4)
+        values, chances = self._assess(vector)
+        order = np.argsort(-self.method.merits(values), kind="stable")
+        confidence = round(float(chances[order[0]]), 4)
         recognized = confidence >= (DEFAULT_THRESHOLD if threshold is None else threshold)
         return Verdict(
             status="recognized" if recognized else "unknown",

@@ -1,5 +1,6 @@
 """The answers that the pipeline gives. They are also the API's response bodies, so they import nothing heavy."""
 
+from dataclasses import dataclass
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -46,3 +47,49 @@ class Recognition(Verdict):
     model: ModelInfo
     video: VideoInfo
     elapsed_ms: float = Field(description="Time spent decoding and recognising.")
+
+
+@dataclass(frozen=True, slots=True)
+class TimedBox:
+    """Where an actor is at one time, in displayed pixels."""
+
+    time_s: float
+    x: int
+    y: int
+    width: int
+    height: int
+
+
+class Activity(Result):
+    """What one tracked actor does."""
+
+    actor: int = Field(description="The same number while the person stays in view, pauses included.")
+    status: Literal["recognized", "unknown"]
+    label: str | None = Field(description="The action; null unless recognized.")
+    confidence: float = Field(description="Of the label; with `unknown`, of the best match that fell short.")
+
+
+class Span(Activity):
+    """One actor doing one thing for a while."""
+
+    start_s: float
+    end_s: float
+
+
+class Segment(Span):
+    boxes: list[TimedBox] = Field(description="About five a second, from the segment's start to its end.")
+
+
+class Timeline(Result):
+    """Who did what, when and where. Time without motion has no segment."""
+
+    model: ModelInfo
+    video: VideoInfo
+    segments: list[Segment] = Field(description="In order of starting.")
+    elapsed_ms: float = Field(description="Time spent decoding and recognising.")
+
+
+class LiveActor(Activity):
+    """Someone who is moving in the latest frame."""
+
+    box: TimedBox

@@ -48,6 +48,13 @@ class ActorStage:
         """The views that were still waiting for their look-ahead."""
         return self._release(inf)
 
+    def latest_boxes(self) -> dict[int, Box]:
+        """Where each numbered actor is in the newest frame, without waiting for the look-ahead."""
+        if not self._waiting:
+            return {}
+        moment = self._waiting[-1]
+        return {track.number: _in_frame(track.body, moment) for track in self._tracker.tracks if track.number}
+
     def _is_panning(self, moment: Moment, bounds: Box) -> bool:
         time_s, drifts = moment.frame.time_s, self._drifts
         drifts.append((time_s, moment.drift_x, moment.drift_y))
@@ -83,10 +90,16 @@ class ActorStage:
             track.number = next(self._numbers)
         if self._panned_s >= time_s - parameters.look_ahead_s or extent.size > 1.15 * rows:
             return View(track.number, moment, columns / 2, rows / 2, rows, 0.0, Box(0, 0, columns, rows), True)
-        left, top, right, bottom = extent.box.shifted(-moment.drift_x, -moment.drift_y)
-        box = Box(max(left, 0), max(top, 0), min(right, columns), min(bottom, rows))
+        box = _in_frame(track.whole(extent), moment)
         x, y = extent.x - moment.drift_x, extent.y - moment.drift_y
         return View(track.number, moment, x, y, extent.size, extent.speed_x, box, False)
+
+
+def _in_frame(box: Box, moment: Moment) -> Box:
+    rows, columns = moment.frame.grey.shape
+    left, top, right, bottom = box.shifted(-moment.drift_x, -moment.drift_y)
+    left, top = min(max(left, 0), columns - 1), min(max(top, 0), rows - 1)
+    return Box(left, top, min(max(right, left + 1), columns), min(max(bottom, top + 1), rows))
 
 
 def _bounds(moment: Moment) -> Box:

@@ -33,6 +33,7 @@ class Track:
         """When it first moved, and when it last began to after a pause."""
         self.origin_x = blob.x
         self.has_travelled = False
+        self.arrived: Box | None = None
         self.times: list[float] = []
         self.blobs: list[Blob] = []
         self.recent = Extent(time_s, blob.x, blob.y, blob.box.height, 0.0, blob.box, 1)
@@ -40,6 +41,16 @@ class Track:
     @property
     def seen_s(self) -> float:
         return self.recent.time_s
+
+    @property
+    def body(self) -> Box:
+        return self.whole(self.recent)
+
+    def whole(self, extent: Extent) -> Box:
+        """The moving part, and for someone who walked here, the rest of them as last seen on the way."""
+        if self.arrived is None or extent.speed_x or max(extent.box.gaps(self.arrived)) > 0.2 * self.arrived.height:
+            return extent.box
+        return extent.box.union(self.arrived)
 
     def blob_at(self, time_s: float) -> Blob | None:
         index = bisect_left(self.times, time_s)

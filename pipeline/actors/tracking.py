@@ -48,11 +48,21 @@ class Tracker:
         recent = track.recent = track.extent(time_s, time_s - parameters.look_back_s, time_s)
         if recent.speed_x and abs(recent.x - track.origin_x) > max(recent.box.width, 0.7 * recent.box.height):
             track.has_travelled = True
+        if track.has_travelled and abs(recent.speed_x) > 0.15 * recent.box.height:
+            latest = track.blobs[-1].box
+            is_whole = track.arrived is None or recent.box.height > 0.7 * track.arrived.height
+            if (
+                is_whole
+                and latest.height > 0.6 * recent.box.height
+                or abs(recent.speed_x) > 0.5 * recent.size
+                and recent.sightings > 8
+            ):
+                track.arrived = Box(latest.left, recent.box.top, latest.right, recent.box.bottom)
 
     @staticmethod
     def _expected(track: Track, time_s: float) -> Box:
-        if time_s - track.seen_s > _PAUSE_S:
-            return track.recent.box
+        if time_s - track.seen_s > _PAUSE_S or not track.recent.speed_x:
+            return track.body
         return track.recent.box_at(time_s)
 
     @staticmethod

@@ -80,6 +80,8 @@ class Method(Parameters, ABC):
 
     frames: FrameParameters = FrameParameters()
     actors: ActorParameters = ActorParameters()
+    window_s: float = 1.1
+    """A timeline or a live stream judges the steps of this much time together."""
 
     @abstractmethod
     def describer(self) -> Describer: ...

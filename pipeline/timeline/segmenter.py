@@ -1,0 +1,104 @@
+"""One actor's wavering window verdicts as steady spans, decided as they arrive."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from pipeline.arrays import Floats
+from pipeline.results import Span
+
+_TO_START_S, _TO_SWITCH_S, _TO_LAPSE_S = 0.08, 0.25, 0.3
+"""Lead in confidence, times seconds, to start an action, to change to another, and to fall back to `unknown`."""
+_SHORTEST_S = 0.7
+"""Less unknown motion than this is the run-up to an action, or nothing worth a span."""
+
+
+class Change(NamedTuple):
+    """A span has begun, and `end_s` is only how far it is known; or it has ended."""
+
+    span: Span
+    has_ended: bool
+
+
+@dataclass
+class _Claim:
+    """The case for one state since it took the lead."""
+
+    start_s: float
+    lead: float = 0.0
+    confidence_sum: float = 0.0
+    windows: int = 0
+
+    def support(self, confidence: float) -> None:
+        self.confidence_sum += confidence
+        self.windows += 1
+
+
+class Segmenter:
+    """A cumulative-sum test (Page 1954): a rival takes over once its lead has added up, as of when that lead began.
+
+    States are the classes, and `unknown`, which always scores the threshold. Only actions announce their start.
+    """
+
+    def __init__(self, actor: int, labels: Sequence[str], threshold: float, start_s: float) -> None:
+        self._actor, self._labels, self._threshold = actor, labels, threshold
+        self._state = self._unknown = len(labels)
+        self._held = _Claim(start_s)
+        self._rivals: dict[int, _Claim] = {}
+        self._follows_action = False
+
+    def push(self, chances: Floats, *, centre_s: float, weight_s: float, now_s: float) -> list[Change]:
+        """Take each class's chance in a window about `centre_s`, which stands for `weight_s` seconds."""
+        scores, best = [*chances.tolist(), self._threshold], float(chances.max())
+        winner = int(np.argmax(scores))
+        if winner != self._state:
+            self._rivals.setdefault(winner, _Claim(max(centre_s, self._held.start_s)))
+        (self._held if winner == self._state else self._rivals[winner]).support(best)
+        for state, claim in list(self._rivals.items()):
+            claim.lead += (scores[state] - scores[self._state]) * weight_s
+            if claim.lead < 0:
+                del self._rivals[state]
+        if winner == self._state:
+            return []
+        cost = _TO_START_S if self._state == self._unknown else _TO_LAPSE_S if winner == self._unknown else _TO_SWITCH_S
+        # An extreme threshold leaves little room to lead by.
+        room = 2 * (self._threshold if winner == self._unknown else 1 - self._threshold)
+        has_won = winner in self._rivals and self._rivals[winner].lead >= cost * min(room, 1)
+        return self._switch(winner, now_s) if has_won else []
+
+    def close(self, end_s: float) -> list[Change]:
+        """The actor has stopped. A brief action had no time to build a lead, and needs only to have held most windows."""
+        changes = []
+        if self._state == self._unknown and self._rivals:
+            state = max(self._rivals, key=lambda state: self._rivals[state].lead)
+            if self._rivals[state].windows > self._held.windows:
+                changes = self._switch(state, end_s)
+        if self._state != self._unknown or self._follows_action or end_s - self._held.start_s >= _SHORTEST_S:
+            changes.append(Change(self.span(end_s), has_ended=True))
+        return changes
+
+    def span(self, end_s: float) -> Span:
+        """The open span, up to `end_s`."""
+        held, known = self._held, self._state != self._unknown
+        return Span(
+            actor=self._actor,
+            status="recognized" if known else "unknown",
+            label=self._labels[self._state] if known else None,
+            confidence=round(held.confidence_sum / max(held.windows, 1), 4),
+            start_s=round(held.start_s, 3),
+            end_s=round(max(end_s, held.start_s), 3),
+        )
+
+    def _switch(self, state: int, now_s: float) -> list[Change]:
+        claim, changes = self._rivals[state], []
+        if self._state == self._unknown and claim.start_s - self._held.start_s < _SHORTEST_S:
+            claim.start_s = self._held.start_s
+        else:
+            changes.append(Change(self.span(claim.start_s), has_ended=True))
+        self._follows_action = self._state != self._unknown
+        self._state, self._held, self._rivals = state, claim, {}
+        if state != self._unknown:
+            changes.append(Change(self.span(now_s), has_ended=False))
+        return changes

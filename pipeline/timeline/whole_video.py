@@ -1,0 +1,56 @@
+"""The timeline of a video that has an end."""
+
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from operator import attrgetter
+from time import perf_counter
+
+from pipeline.recognizer import Model
+from pipeline.results import Segment, Span, TimedBox, Timeline
+from pipeline.timeline.follower import Follower, Update
+from pipeline.video.frame import Source
+
+_BOX_INTERVAL_S = 0.19
+_time_s = attrgetter("time_s")
+
+
+def build_timeline(
+    source: Source, model: Model, *, threshold: float | None = None, progress: Callable[[float], None] | None = None
+) -> Timeline:
+    """Who did what, when and where. `progress` is told how many seconds of video have been read."""
+    started_s = perf_counter()
+    follower = Follower(model.recognizer, threshold=threshold)
+
+    def updates() -> Iterator[Update]:
+        for frame in source.frames(model.recognizer.method.frames):
+            yield follower.push(frame)
+            if progress:
+                progress(frame.time_s)
+        yield follower.flush()
+
+    paths: dict[int, list[TimedBox]] = defaultdict(list)
+    spans: list[Span] = []
+    for update in updates():
+        for actor, box in update.boxes:
+            path = paths[actor]
+            # The latest box always stays, so that a path ends where its actor did.
+            if len(path) > 1 and path[-1].time_s - path[-2].time_s < _BOX_INTERVAL_S > box.time_s - path[-1].time_s:
+                path.pop()
+            path.append(box)
+        spans += [change.span for change in update.changes if change.has_ended]
+
+    spans.sort(key=attrgetter("start_s", "actor"))
+    numbers = {actor: number for number, actor in enumerate(dict.fromkeys(span.actor for span in spans), 1)}
+    segments = [
+        Segment(**{**dict(span), "actor": numbers[span.actor]}, boxes=_boxes_during(span, paths[span.actor]))
+        for span in spans
+    ]
+    elapsed_ms = round(1000 * (perf_counter() - started_s), 2)
+    return Timeline(model=model.info, video=source.info, segments=segments, elapsed_ms=elapsed_ms)
+
+
+def _boxes_during(span: Span, path: list[TimedBox]) -> list[TimedBox]:
+    first, last = bisect_left(path, span.start_s, key=_time_s), bisect_right(path, span.end_s, key=_time_s)
+    return path[first:last] or [replace(path[min(first, len(path) - 1)], time_s=span.start_s)]
