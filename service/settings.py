@@ -24,7 +24,8 @@ class Settings(BaseSettings):
     store: Path = DEFAULT_STORE
     default_model: str = DEFAULT_MODEL
     """Answers requests that name no model, and is loaded before the server is ready."""
-    access_log: bool = True
+    access_log: bool = False
+    """Uvicorn writes the line before the response, which adds about 0.2 ms to each."""
 
     workers: int = Field(default_factory=cpu_count, ge=1)
     """joblib's count, unlike the standard library's, respects a container's CPU quota."""
