@@ -1,0 +1,50 @@
+import json
+import shutil
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+
+@pytest.fixture(scope="module")
+def browser():
+    installed = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
+    with sync_playwright() as playwright:
+        chromium = playwright.chromium.launch(executable_path=installed, args=["--disable-quic"])
+        yield chromium
+        chromium.close()
+
+
+@pytest.fixture
+def page(browser, server):
+    """/docs with the recognition form open. It may log no error and ask no other host for anything."""
+    page = browser.new_page()
+    faults = []
+    page.on("console", lambda message: message.type == "error" and faults.append(message.text))
+    page.on("request", lambda request: request.url.startswith((server.url, "data:")) or faults.append(request.url))
+    page.goto(server.url)
+    page.get_by_text("Name the action in a video").click()
+    yield page
+    page.close()
+    assert faults == []
+
+
+def execute(page):
+    page.get_by_role("button", name="Execute").click()
+    return json.loads(page.locator(".live-responses-table .highlight-code code").inner_text())
+
+
+def test_a_clip_can_be_uploaded_beside_a_blank_picker(page, clips):
+    page.locator("[data-property-name=frames]").get_by_role("button", name="Add").click()
+    page.locator("[data-property-name=file] input[type=file]").set_input_files(clips["walk"])
+    assert execute(page)["best_match"] == "walk"
+
+
+def test_frames_can_be_uploaded(page, walk_frames):
+    images, fps = walk_frames
+    row = page.locator("[data-property-name=frames]")
+    for index, image in enumerate(images[:24:3]):
+        row.get_by_role("button", name="Add").click()
+        picker = row.locator("input[type=file]").nth(index)
+        picker.set_input_files({"name": f"{index}.jpg", "mimeType": "image/jpeg", "buffer": image})
+    page.locator("[data-property-name=fps] input[type=text]").fill(str(fps / 3))
+    assert execute(page)["video"]["duration_s"] == pytest.approx(24 / fps, abs=0.01)
