@@ -5,7 +5,8 @@ from functools import reduce
 from itertools import count
 from math import hypot, inf
 
-from pipeline.actors.changes import Blob, ChangeDetector
+from pipeline.actors.blobs import Blob
+from pipeline.actors.changes import ChangeDetector
 from pipeline.actors.parameters import ActorParameters
 from pipeline.actors.track import Track
 from pipeline.actors.tracking import Tracker
@@ -14,6 +15,8 @@ from pipeline.video.frame import Frame
 
 _MIN_SIGHTINGS = 3
 """A light switching, or a key frame of a compressed video, changes fewer frames than this."""
+_FLATTEST = 6.0
+"""Motion this many times wider than it is tall is a cable, a ticker or the edge of the picture."""
 
 
 class ActorStage:
@@ -53,7 +56,9 @@ class ActorStage:
         if not self._waiting:
             return {}
         moment = self._waiting[-1]
-        return {track.number: _in_frame(track.body, moment) for track in self._tracker.tracks if track.number}
+        return {
+            track.number: _in_frame(track.whole(track.recent), moment) for track in self._tracker.tracks if track.number
+        }
 
     def _is_panning(self, moment: Moment, bounds: Box) -> bool:
         time_s, drifts = moment.frame.time_s, self._drifts
@@ -86,13 +91,19 @@ class ActorStage:
         rows, columns = moment.frame.grey.shape
         if extent.sightings < _MIN_SIGHTINGS or extent.size < parameters.min_size * min(rows, columns):
             return None
+        if extent.box.width > _FLATTEST * extent.box.height:
+            return None
         if track.number is None:
             track.number = next(self._numbers)
         if self._panned_s >= time_s - parameters.look_ahead_s or extent.size > 1.15 * rows:
             return View(track.number, moment, columns / 2, rows / 2, rows, 0.0, Box(0, 0, columns, rows), True)
         box = _in_frame(track.whole(extent), moment)
+        blob, margin = track.blob_at(time_s), 0.05 * extent.size
+        assert blob is not None
+        to_side = min(blob.box.left - moment.drift_x, columns + moment.drift_x - blob.box.right)
+        is_cut_off = extent.is_travelling and to_side < margin
         x, y = extent.x - moment.drift_x, extent.y - moment.drift_y
-        return View(track.number, moment, x, y, extent.size, extent.speed_x, box, False)
+        return View(track.number, moment, x, y, extent.size, extent.speed_x, box, False, extent.speed_y, is_cut_off)
 
 
 def _in_frame(box: Box, moment: Moment) -> Box:

@@ -30,6 +30,9 @@ class Box(NamedTuple):
     def union(self, other: "Box") -> "Box":
         return Box(min(self[0], other[0]), min(self[1], other[1]), max(self[2], other[2]), max(self[3], other[3]))
 
+    def contains(self, x: float, y: float) -> bool:
+        return self.left < x < self.right and self.top < y < self.bottom
+
     def gaps(self, other: "Box") -> tuple[float, float]:
         """Horizontal and vertical distance to another box; negative where they overlap."""
         return max(self[0], other[0]) - min(self[2], other[2]), max(self[1], other[1]) - min(self[3], other[3])
@@ -72,6 +75,10 @@ class View:
     box: Box
     whole_frame: bool
     """No actor could be isolated, so the place and size are the frame's."""
+    speed_y: float = 0.0
+    """Steady travel up or down the picture, as when walking away from a high camera. A jump is not travel."""
+    is_cut_off: bool = False
+    """Entering or leaving, and only partly in the frame."""
 
     @property
     def time_s(self) -> float:

@@ -88,21 +88,31 @@ class _BlockDescriber(Describer):
 
     def push(self, view: View) -> list[Step]:
         method, moment = self._method, view.moment
-        square = view.x, view.y, method.patch_sizes * view.size, method.patch_px
+        interval_s, side = view.time_s - moment.previous.time_s, method.patch_sizes * view.size
         self._history.append(
             descriptors.describe_cells(
-                cut_patch(moment.previous.grey, *square, moment.camera),
-                cut_patch(moment.frame.grey, *square),
+                cut_patch(
+                    moment.previous.grey,
+                    view.x,
+                    view.y - view.speed_y * interval_s,
+                    side,
+                    method.patch_px,
+                    moment.camera,
+                ),
+                cut_patch(moment.frame.grey, view.x, view.y, side, method.patch_px),
                 moment.gain,
                 moment.bias,
                 max(method.min_change, moment.noise),
                 method.damping,
-                method.patch_sizes / method.patch_px / (view.time_s - moment.previous.time_s),
-                view.speed_x * (view.time_s - moment.previous.time_s) * method.patch_px / square[2],
+                method.patch_sizes / method.patch_px / interval_s,
+                view.speed_x * interval_s * method.patch_px / side,
                 method.follow,
             )
         )
         if len(self._history) < BLOCK_STEPS:
             return []
         first, second, third = self._history
-        return [Step(moment.previous.time_s, descriptors.describe_blocks((first, second, third), method.points))]
+        blocks = descriptors.describe_blocks((first, second, third), method.points)
+        if view.is_cut_off:
+            blocks[..., -1] //= 8
+        return [Step(moment.previous.time_s, blocks)]
