@@ -2,12 +2,12 @@
 
 from functools import partial
 
-from fastapi import APIRouter, Request
+from fastapi import APIRouter, Request, Response
 
-from pipeline.results import Recognition
+from pipeline.results import Recognition, Timeline
 from service import problems
 from service.routes.parameters import ModelQuery, Running, ThresholdQuery
-from service.uploads.form import REQUEST_BODY
+from service.uploads.form import BINARY, REQUEST_BODY
 from service.workers import tasks
 
 router = APIRouter(tags=["Recognition"], responses=problems.documented(400, 404, 409, 413, 422, 503, 507))
@@ -36,3 +36,26 @@ async def recognize(
 ) -> Recognition:
     """One verdict for the whole video, with a score for every class. The video is not kept."""
     return await runtime.analyse(request, partial(tasks.recognize, model=runtime.resolve(model), threshold=threshold))
+
+
+@router.post("/timeline", summary="Say who did what, when and where", openapi_extra={"requestBody": REQUEST_BODY})
+async def timeline(
+    request: Request, runtime: Running, model: ModelQuery = None, threshold: ThresholdQuery = None
+) -> Timeline:
+    """Each tracked actor's segments, with boxes. Time without motion has no segment. The video is not kept."""
+    return await runtime.analyse(request, partial(tasks.timeline, model=runtime.resolve(model), threshold=threshold))
+
+
+@router.post(
+    "/explain",
+    summary="Draw what the method saw",
+    openapi_extra={"requestBody": REQUEST_BODY},
+    response_class=Response,
+    responses={200: {"description": "The picture", "content": {"image/png": {"schema": BINARY}}}},
+)
+async def explain(
+    request: Request, runtime: Running, model: ModelQuery = None, threshold: ThresholdQuery = None
+) -> Response:
+    """A captioned picture of the grounds for the verdict, with the class scores. The video is not kept."""
+    _, png = await runtime.analyse(request, partial(tasks.explain, model=runtime.resolve(model), threshold=threshold))
+    return Response(png, media_type="image/png")

@@ -14,7 +14,7 @@ UNNAMED_CLIP = "The upload"
 REMEDY = "Send one clip as `file`, or images as `frames` with `fps`, or a clip as the raw body."
 
 # Swagger UI offers a file picker for a list only with `format: binary`, which FastAPI no longer writes.
-_BINARY = {"type": "string", "format": "binary"}
+BINARY = {"type": "string", "format": "binary"}
 REQUEST_BODY: dict[str, Any] = {
     "description": REMEDY,
     "required": True,
@@ -24,11 +24,11 @@ REQUEST_BODY: dict[str, Any] = {
                 "type": "object",
                 "additionalProperties": False,
                 "properties": {
-                    "file": {**_BINARY, "description": "A video in any common format."},
+                    "file": {**BINARY, "description": "A video in any common format."},
                     "frames": {
                         "type": "array",
                         # Without these defaults, Swagger UI sends the word "string" for a picker left blank.
-                        "items": {**_BINARY, "default": ""},
+                        "items": {**BINARY, "default": ""},
                         "default": [],
                         "description": "Instead of `file`: JPEG or PNG images of one size, in order.",
                     },
@@ -41,7 +41,7 @@ REQUEST_BODY: dict[str, Any] = {
                 },
             }
         },
-        "application/octet-stream": {"schema": _BINARY},
+        "application/octet-stream": {"schema": BINARY},
     },
 }
 

@@ -7,7 +7,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pipeline.results import Recognition, VideoInfo
+from pipeline.results import Recognition, Timeline, VideoInfo
 from pipeline.store import ModelStore, VersionId
 from pipeline.video.limits import Limits
 from service.footage import ClipFootage, Footage
@@ -40,6 +40,22 @@ def recognize(source: "Source", *, model: StoredModel, threshold: float | None) 
     from pipeline import recognition
 
     return recognition.recognize(source, _load(model), threshold=threshold)
+
+
+def timeline(
+    source: "Source", *, model: StoredModel, threshold: float | None, progress: Callable[[float], None] | None = None
+) -> Timeline:
+    from pipeline.timeline.whole_video import build_timeline
+
+    return build_timeline(source, _load(model), threshold=threshold, progress=progress)
+
+
+def explain(source: "Source", *, model: StoredModel, threshold: float | None) -> tuple[Recognition, bytes]:
+    """The verdict and its PNG, as a plain pair: unpickling an `Explanation` would load the image libraries."""
+    from pipeline import explanation
+
+    explained = explanation.explain(source, _load(model), threshold=threshold)
+    return explained.recognition, explained.png
 
 
 def analyse(analysis: Analysis[Value], footage: Footage, limits: Limits) -> Value:
