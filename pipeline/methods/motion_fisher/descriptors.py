@@ -4,7 +4,7 @@ import numpy as np
 
 from pipeline.arrays import Array, Floats, Pixels
 from pipeline.kernels import kernel
-from pipeline.methods.motion_fisher.flow import blur, gradients, optical_flow
+from pipeline.methods.motion_fisher.flow import Vector, blur, gradients, optical_flow
 
 CHANNELS = 4
 """Image gradient, flow, gradient of the flow's x, gradient of its y."""
@@ -15,6 +15,9 @@ BLOCK_STEPS = 3
 BLOCK_LENGTH = BLOCK_STEPS * BLOCK_CELLS * BLOCK_CELLS * BINS
 EXTRAS = 4
 """Bytes after each block: its x and y in the patch, its speed, and its weight."""
+
+Motion = tuple[Floats, Floats, Floats, Floats, float]
+Bounds = tuple[float, float, float, float]
 
 _FLIP_X = [4, 3, 2, 1, 0, 7, 6, 5]
 _FLIP_Y = [0, 7, 6, 5, 4, 3, 2, 1]
@@ -57,41 +60,59 @@ def orientation_cells(x: Floats, y: Floats, side: int, out: Floats) -> None:
 
 
 @kernel
-def describe_cells(
-    previous: Pixels,
-    current: Pixels,
-    gain: float,
-    bias: float,
-    floor: float,
-    damping: float,
-    speed_per_px: float,
-    travel: float,
-    follow: float,
-) -> Floats:
-    """Square-rooted histograms of a pair of patches, shape (channel, cell row, cell column, bin).
+def measure_motion(
+    previous: Pixels, current: Pixels, lighting: Vector, box: Bounds, travel: Vector, floor: float, floor_share: float
+) -> Motion:
+    """The smoothed patch, its flow along x and y, how surely each pixel moved (0 to 1), and the floor for that.
 
-    Only pixels that changed by more than about `floor` grey levels count, so the background leaves no trace.
-    `speed_per_px` turns a displacement into actor sizes per second.
+    A pixel moved if it is within `box` and changed by more than the floor: `floor` grey levels, or `floor_share` of
+    the largest change, so that neither the background, a neighbour nor the clothes' contrast leaves a trace.
     """
     side = len(current)
     now = current.ravel().astype(np.float32)
-    before = previous.ravel().astype(np.float32) * np.float32(gain) + np.float32(bias)
+    before = previous.ravel().astype(np.float32) * np.float32(lighting[0]) + np.float32(lighting[1])
     blur(now, side, 1)
     blur(before, side, 1)
-    u, v = optical_flow(before, now, side, travel, damping)
-    moving = (now - before) ** 2
-    moving[:side] = moving[-side:] = 0
+    moving = np.zeros_like(now)
+    left, right = min(max(int(box[0]), 0), side), min(int(box[2]) + 1, side)
+    for row in range(max(int(box[1]), 1), min(int(box[3]) + 1, side - 1)):
+        start = row * side + left
+        old, new, change = before[start:], now[start:], moving[start:]
+        for i in range(right - left):
+            change[i] = (new[i] - old[i]) ** 2
     blur(moving, side, 2)
-    along_x, along_y = gradients(now, side)
-    followed = np.float32(follow * travel)
-    threshold, scale = np.float32(floor * floor), np.float32(speed_per_px)
+    # The bits of non-negative floats order as integers do, whose maximum vectorises.
+    floor = max(floor, floor_share * np.sqrt(np.array([moving.view(np.int32).max()]).view(np.float32)[0]))
+    threshold = np.float32(floor**4)
     for i in range(side * side):
-        moving[i] = moving[i] * moving[i] / (moving[i] * moving[i] + threshold * threshold)
-        u[i], v[i] = (u[i] - followed) * moving[i] * scale, v[i] * moving[i] * scale
+        moving[i] = moving[i] * moving[i] / (moving[i] * moving[i] + threshold)
+    u, v = optical_flow(before, now, side, travel, (floor / 2) ** 2)
+    return now, u, v, moving, floor
+
+
+@kernel
+def describe_cells(motion: Motion, side: int, travel: Vector, kept: float, speed_per_px: float) -> Floats:
+    """Square-rooted histograms of what `measure_motion` found, shape (channel, cell row, cell column, bin).
+
+    Only `kept` of the body's sideways travel stays in the flow, lest it drown the limbs. `speed_per_px` turns a
+    displacement into actor sizes per second.
+    """
+    image, u, v, moving, floor = motion
+    total = carried = np.float32(1e-6)
+    for i in range(side * side):
+        total += moving[i]
+        carried += moving[i] * u[i]
+    # A traveller's own mean flow is taken out, not the expected one, because cameras drop and repeat frames.
+    trust = min(abs(travel[0]) * speed_per_px / 0.3, 1.0)
+    followed_x = np.float32(trust * carried / total + (1 - trust - kept) * travel[0])
+    followed_y, scale, squared_floor = np.float32(travel[1]), np.float32(speed_per_px), np.float32(floor * floor)
+    for i in range(side * side):
+        u[i], v[i] = (u[i] - followed_x) * moving[i] * scale, (v[i] - followed_y) * moving[i] * scale
+    along_x, along_y = gradients(image, side)
     for i in range(side * side):
         # Doubling the angle makes dark on light the same as light on dark, and the length saturates with contrast.
         x, y = along_x[i], along_y[i]
-        weight = moving[i] / (x * x + y * y + np.float32(2) * threshold)
+        weight = moving[i] / (x * x + y * y + np.float32(2) * squared_floor)
         along_x[i], along_y[i] = (x * x - y * y) * weight, np.float32(2) * x * y * weight
     cells = np.empty((CHANNELS, side // CELL_PX, side // CELL_PX, BINS), np.float32)
     orientation_cells(along_x, along_y, side, cells[0])

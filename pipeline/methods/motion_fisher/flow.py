@@ -10,6 +10,8 @@ import numpy as np
 from pipeline.arrays import Floats
 from pipeline.kernels import kernel
 
+Vector = tuple[float, float]
+
 
 @kernel
 def _blur_along(source: Floats, stride: int, out: Floats) -> None:
@@ -90,9 +92,9 @@ def _warp(image: Floats, side: int, u: Floats, v: Floats) -> Floats:
 
 @kernel
 def _refine(
-    previous: Floats, current: Floats, side: int, u: Floats, v: Floats, travel: float, damping: float, passes: int
+    previous: Floats, current: Floats, side: int, u: Floats, v: Floats, guess: Vector, damping: float, passes: int
 ) -> None:
-    """One Gauss-Newton step. `damping` draws the flow to `travel` where there is too little texture to measure it."""
+    """One Gauss-Newton step. `damping` draws the flow to `guess` where there is too little texture to measure it."""
     count = side * side
     warped = _warp(previous, side, u, v)
     along_x, along_y = gradients(np.float32(0.5) * (warped + current), side)
@@ -105,28 +107,29 @@ def _refine(
     for i in range(count):
         xt[i], yt[i] = along_x[i] * warped[i], along_y[i] * warped[i]
     blur(sums, side, passes)
-    ridge, pull = np.float32(damping), np.float32(damping * travel)
+    ridge, pull_x, pull_y = np.float32(damping), np.float32(damping * guess[0]), np.float32(damping * guess[1])
     for i in range(count):
-        a, b, c = xx[i] + ridge, xy[i], yy[i] + ridge
+        a, b, c, along, down = xx[i] + ridge, xy[i], yy[i] + ridge, xt[i] + pull_x, yt[i] + pull_y
         inverse = np.float32(1) / (a * c - b * b)
-        u[i], v[i] = (c * (xt[i] + pull) - b * yt[i]) * inverse, (a * yt[i] - b * (xt[i] + pull)) * inverse
+        u[i], v[i] = (c * along - b * down) * inverse, (a * down - b * along) * inverse
 
 
 @kernel
-def optical_flow(previous: Floats, current: Floats, side: int, travel: float, damping: float) -> tuple[Floats, Floats]:
+def optical_flow(previous: Floats, current: Floats, side: int, travel: Vector, damping: float) -> tuple[Floats, Floats]:
     """How far each pixel of `current` has moved since `previous`, along x and y.
 
-    `travel` is the first guess along x: how far the whole body went. `side` is a multiple of 4.
+    `travel` is the first guess: how far the whole body went. `side` is a multiple of 4.
     """
     half, quarter = side // 2, side // 4
     previous_half, current_half = _shrink(previous, side), _shrink(current, side)
     previous_quarter, current_quarter = _shrink(previous_half, half), _shrink(current_half, half)
-    u, v = np.full_like(current_quarter, travel / 4), np.zeros_like(current_quarter)
+    guess = travel[0] / 4, travel[1] / 4
+    u, v = np.full_like(current_quarter, guess[0]), np.full_like(current_quarter, guess[1])
     for _ in range(2):
-        _refine(previous_quarter, current_quarter, quarter, u, v, travel / 4, damping, 1)
-    u, v = _grow(u, quarter), _grow(v, quarter)
+        _refine(previous_quarter, current_quarter, quarter, u, v, guess, damping, 1)
+    u, v, guess = _grow(u, quarter), _grow(v, quarter), (travel[0] / 2, travel[1] / 2)
     for _ in range(2):
-        _refine(previous_half, current_half, half, u, v, travel / 2, damping, 2)
+        _refine(previous_half, current_half, half, u, v, guess, damping, 2)
     u, v = _grow(u, half), _grow(v, half)
     _refine(previous, current, side, u, v, travel, damping, 2)
     return u, v

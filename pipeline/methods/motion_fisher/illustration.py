@@ -11,7 +11,6 @@ from pipeline.explanation.photos import filmstrip, photo
 from pipeline.explanation.plots import ORANGE
 from pipeline.explanation.sampling import EvenSample
 from pipeline.methods.interface import Illustrator, Panel, Step
-from pipeline.methods.motion_fisher.flow import blur, optical_flow
 
 if TYPE_CHECKING:
     from pipeline.methods.motion_fisher.method import MotionFisher
@@ -62,18 +61,8 @@ class MotionIllustrator(Illustrator):
 
     def _flow(self, view: View) -> Floats:
         """In pixels of the patch, shape (row, column, 2); zero where the picture did not change."""
-        method, moment, side = self._method, view.moment, self._method.patch_px
-        square = view.x, view.y, method.patch_sizes * view.size, side
-        now = cut_patch(moment.frame.grey, *square).ravel().astype(np.float32)
-        before = cut_patch(moment.previous.grey, *square, moment.camera).ravel() * moment.gain + moment.bias
-        before = before.astype(np.float32)
-        blur(now, side, 1)
-        blur(before, side, 1)
-        travel = view.speed_x * (view.time_s - moment.previous.time_s) * side / square[2]
-        change = (now - before) ** 2
-        blur(change, side, 2)
-        changed = change > max(method.min_change, moment.noise) ** 2
-        return (np.stack(optical_flow(before, now, side, travel, method.damping)) * changed).T.reshape(side, side, 2)
+        (_, u, v, moving, _), _, _ = self._method.measure(view)
+        return (np.stack([u, v]) * moving).T.reshape(self._method.patch_px, -1, 2)
 
 
 def _draw_box(view: View) -> Pixels:

@@ -7,9 +7,11 @@ import numpy as np
 from pipeline.actors.view import View, cut_patch
 from pipeline.arrays import Array, Floats, Ints, NamedArrays
 from pipeline.methods import svm
-from pipeline.methods.interface import Describer, Method, Scores, Step
+from pipeline.methods.interface import Describer, Illustrator, Method, Scores, Step
 from pipeline.methods.motion_fisher import descriptors, fisher
-from pipeline.methods.motion_fisher.descriptors import BLOCK_LENGTH, BLOCK_STEPS, CHANNELS
+from pipeline.methods.motion_fisher.descriptors import BLOCK_LENGTH, BLOCK_STEPS, CHANNELS, Motion
+from pipeline.methods.motion_fisher.flow import Vector
+from pipeline.methods.motion_fisher.illustration import MotionIllustrator
 
 
 class MotionFisher(Method):
@@ -22,8 +24,8 @@ class MotionFisher(Method):
     patch_sizes: float = 1.5
     """Side of the patch, in actor sizes."""
     min_change: float = 4.0
-    damping: float = 4.0
-    follow: float = 0.7
+    floor_share: float = 0.12
+    kept: float = 0.3
     points: int = 24
     dimensions: int = 32
     components: int = 16
@@ -37,6 +39,26 @@ class MotionFisher(Method):
 
     def describer(self) -> Describer:
         return _BlockDescriber(self)
+
+    def measure(self, view: View) -> tuple[Motion, Vector, float]:
+        """The motion in a view's patch, the body's travel in patch pixels, and actor sizes per second per pixel."""
+        moment, side, half = view.moment, self.patch_sizes * view.size, self.patch_px / 2
+        interval_s, zoom = view.time_s - moment.previous.time_s, self.patch_px / side
+        travel = view.speed_x * interval_s * zoom, view.speed_y * interval_s * zoom
+        left, top, right, bottom = view.box.shifted(-view.x, -view.y)
+        motion = descriptors.measure_motion(
+            cut_patch(moment.previous.grey, view.x, view.y, side, self.patch_px, moment.camera),
+            cut_patch(moment.frame.grey, view.x, view.y, side, self.patch_px),
+            (moment.gain, moment.bias),
+            (half + zoom * left - 1, half + zoom * top - 1, half + zoom * right + 1, half + zoom * bottom + 1),
+            travel,
+            max(self.min_change, moment.noise),
+            self.floor_share,
+        )
+        return motion, travel, self.patch_sizes / self.patch_px / interval_s
+
+    def illustrator(self) -> Illustrator:
+        return MotionIllustrator(self)
 
     def mirror(self, steps: Array) -> Array:
         return descriptors.mirror_blocks(steps)
@@ -87,32 +109,13 @@ class _BlockDescriber(Describer):
         self._history: deque[Floats] = deque(maxlen=BLOCK_STEPS)
 
     def push(self, view: View) -> list[Step]:
-        method, moment = self._method, view.moment
-        interval_s, side = view.time_s - moment.previous.time_s, method.patch_sizes * view.size
-        self._history.append(
-            descriptors.describe_cells(
-                cut_patch(
-                    moment.previous.grey,
-                    view.x,
-                    view.y - view.speed_y * interval_s,
-                    side,
-                    method.patch_px,
-                    moment.camera,
-                ),
-                cut_patch(moment.frame.grey, view.x, view.y, side, method.patch_px),
-                moment.gain,
-                moment.bias,
-                max(method.min_change, moment.noise),
-                method.damping,
-                method.patch_sizes / method.patch_px / interval_s,
-                view.speed_x * interval_s * method.patch_px / side,
-                method.follow,
-            )
-        )
+        method, previous_s = self._method, view.moment.previous.time_s
+        motion, travel, speed_per_px = method.measure(view)
+        self._history.append(descriptors.describe_cells(motion, method.patch_px, travel, method.kept, speed_per_px))
         if len(self._history) < BLOCK_STEPS:
             return []
         first, second, third = self._history
         blocks = descriptors.describe_blocks((first, second, third), method.points)
         if view.is_cut_off:
             blocks[..., -1] //= 8
-        return [Step(moment.previous.time_s, blocks)]
+        return [Step(previous_s, blocks)]
