@@ -9,11 +9,13 @@ DataOption = Annotated[Path, typer.Option(envvar="ACTREC_TEST_DATA", exists=True
 
 
 class Scorecard:
-    def __init__(self) -> None:
+    def __init__(self, *, has_targets: bool = True) -> None:
+        self._has_targets = has_targets
         self._missed = False
 
     def row(self, name: str, figure: str, target: str = "", met: bool = True) -> None:
-        self._missed |= not met
+        target = target if self._has_targets else ""
+        self._missed |= bool(target) and not met
         verdict = f"{'ok' if met else 'MISS':5}{target}" if target else ""
         print(f"{name:68}{figure:26}{verdict}", flush=True)
 

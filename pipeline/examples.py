@@ -1,7 +1,10 @@
 """All that training needs of one clip."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import groupby
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -10,25 +13,32 @@ from pipeline.errors import NoMotionError
 from pipeline.features import Observation, observe
 from pipeline.methods.interface import Method
 from pipeline.prominence import collect_leads
-from pipeline.video.frame import Source
+from pipeline.video.frame import Frame, Source
 
-_MAX_STEPS = 512
+Runs = tuple[Array, ...]
+"""The steps of each leading actor, shape (step, ...)."""
+
+_MAX_STEPS = 256
 """A longer run is thinned evenly, so that an hour of video costs training no more memory than a minute."""
 
 
 @dataclass(frozen=True)
 class Example:
-    runs: tuple[Array, ...]
-    """The steps of each leading actor, shape (step, ...)."""
+    runs: Runs
+    variations: tuple[Runs, ...] = ()
 
     def save(self, path: Path) -> None:
         with path.open("wb") as file:
-            np.savez(file, *self.runs)
+            takes = enumerate((self.runs, *self.variations))
+            named: dict[str, Any] = {f"{take}.{index}": run for take, runs in takes for index, run in enumerate(runs)}
+            np.savez(file, **named)
 
     @classmethod
     def load(cls, path: Path) -> "Example":
         with np.load(path) as arrays:
-            return cls(tuple(arrays.values()))
+            takes = groupby(arrays, key=lambda name: name.partition(".")[0])
+            runs, *variations = (tuple(arrays[name] for name in names) for _, names in takes)
+        return cls(runs, tuple(variations))
 
 
 @dataclass
@@ -47,7 +57,12 @@ class _Run:
 
 
 def extract_example(source: Source, method: Method) -> Example:
-    runs = collect_leads(observe(source.frames(method.frames), method), _Run, _Run.collect)
+    runs = _extract_runs(source.frames(method.frames), method)
     if not runs:
         raise NoMotionError("Nobody moves in this clip, so there is nothing to learn from it")
-    return Example(tuple(np.stack(run.kept) for run in runs))
+    varied = (_extract_runs(variation.frames(source, method.frames), method) for variation in method.variations)
+    return Example(runs, tuple(filter(None, varied)))
+
+
+def _extract_runs(frames: Iterable[Frame], method: Method) -> Runs:
+    return tuple(np.stack(run.kept) for run in collect_leads(observe(frames, method), _Run, _Run.collect))

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from sklearn.preprocessing import normalize
 
 from pipeline.arrays import Array, Bools, Floats, Ints, NamedArrays
 from pipeline.confidence import Calibration
@@ -19,30 +20,36 @@ _GLIMPSE_STEPS = 5
 
 
 @dataclass(frozen=True)
-class _Vectors:
-    """One row per example."""
+class _Takes:
+    """One row for each example, and for each of its variations."""
 
     whole: Floats
     mirrored: Floats
     glimpse: Floats
     """Of a moment from the middle, since a timeline or a live camera must judge on less than a whole clip."""
+    examples: Ints
     classes: Ints
-    may_mirror: Bools
 
-    def fit_scorer(self, method: Method, chosen: Bools) -> NamedArrays:
-        twice = chosen & self.may_mirror
-        vectors = np.vstack([self.whole[chosen], self.mirrored[twice]])
-        return method.fit_scorer(vectors, np.concatenate([self.classes[chosen], self.classes[twice]]))
+    def subset(self, chosen: Bools) -> "_Takes":
+        return _Takes(*(column[chosen] for column in vars(self).values()))
+
+    def fit_scorer(self, method: Method, may_mirror: Bools) -> NamedArrays:
+        twice = may_mirror[self.classes]
+        vectors = np.vstack([self.whole, self.mirrored[twice]])
+        return method.fit_scorer(vectors, np.concatenate([self.classes, self.classes[twice]]))
 
 
 def fit(method: Method, examples: Sequence[Example], labels: Sequence[str], groups: Sequence[str]) -> Recognizer:
     """Fit everything that a model learns. `groups` keeps a subject's clips together when some are held out."""
     names, classes = np.unique(labels, return_inverse=True)
     encoder = method.fit_encoder(_sample_steps(method, examples))
-    whole, mirrored, glimpse = np.stack([_embed(method, encoder, example) for example in examples], axis=1)
-    vectors = _Vectors(whole, mirrored, glimpse, classes, mirrorable(names.tolist(), classes, whole, mirrored)[classes])
-    scorer = vectors.fit_scorer(method, np.ones(len(classes), bool))
-    calibration = _calibrate(method, encoder, vectors, _folds(classes, groups))
+    takes = _embed_all(method, encoder, examples, classes)
+    is_original = np.diff(takes.examples, prepend=-1) > 0
+    originals = takes.subset(is_original)
+    may_mirror = mirrorable(names.tolist(), classes, originals.whole, originals.mirrored)
+    takes = takes.subset(is_original | _stays_in_class(takes, originals))
+    scorer = takes.fit_scorer(method, may_mirror)
+    calibration = _calibrate(method, encoder, takes, may_mirror, _folds(classes, groups))
     return Recognizer(method, names.tolist(), {**encoder, **scorer, "calibration": np.array(calibration)})
 
 
@@ -50,16 +57,31 @@ def _sample_steps(method: Method, examples: Sequence[Example]) -> Array:
     """The same number of steps from each example, however long, and their mirror images."""
     random = np.random.default_rng(0)
     chosen = np.sort(random.permutation(len(examples))[:_SAMPLED_STEPS])
-    each = _SAMPLED_STEPS // len(chosen)
-    steps = np.concatenate([random.choice(np.concatenate(examples[index].runs), each) for index in chosen.tolist()])
+    samples = []
+    for index in chosen.tolist():
+        example = examples[index]
+        runs = [run for take in (example.runs, *example.variations) for run in take]
+        samples.append(random.choice(np.concatenate(runs), _SAMPLED_STEPS // len(chosen)))
+    steps = np.concatenate(samples)
     return np.concatenate([steps, method.mirror(steps)])
 
 
-def _embed(method: Method, encoder: NamedArrays, example: Example) -> Floats:
-    first = example.runs[0]
-    glimpse = first[max(len(first) - _GLIMPSE_STEPS, 0) // 2 :][:_GLIMPSE_STEPS]
-    variants = example.runs, map(method.mirror, example.runs), [glimpse]
-    return np.stack([embed_runs(method, encoder, runs) for runs in variants])
+def _embed_all(method: Method, encoder: NamedArrays, examples: Sequence[Example], classes: Ints) -> _Takes:
+    rows, owners = [], []
+    for index, example in enumerate(examples):
+        for runs in (example.runs, *example.variations):
+            glimpse = runs[0][max(len(runs[0]) - _GLIMPSE_STEPS, 0) // 2 :][:_GLIMPSE_STEPS]
+            rows.append([embed_runs(method, encoder, each) for each in (runs, map(method.mirror, runs), [glimpse])])
+            owners.append(index)
+    whole, mirrored, glimpses = (np.stack(column) for column in zip(*rows, strict=True))
+    return _Takes(whole, mirrored, glimpses, np.array(owners), classes[owners])
+
+
+def _stays_in_class(takes: _Takes, originals: _Takes) -> Bools:
+    """Whether the nearest real clip is of the take's own class. A jog made faster is a run, and must not be taught."""
+    nearest = (takes.whole @ normalize(originals.whole).T).argmax(axis=1)
+    stays: Bools = originals.classes[nearest] == takes.classes
+    return stays
 
 
 def _folds(classes: Ints, groups: Sequence[str]) -> list[Bools]:
@@ -72,16 +94,18 @@ def _folds(classes: Ints, groups: Sequence[str]) -> list[Bools]:
     return [fold for fold in folds if fold.any()]
 
 
-def _calibrate(method: Method, encoder: NamedArrays, vectors: _Vectors, folds: list[Bools]) -> Calibration:
-    count = int(vectors.classes.max()) + 1
-    values, affinities, classes = [np.empty((0, count))], [np.empty((0, count))], [np.empty(0, int)]
-    for held_out in folds:
-        arrays = {**encoder, **vectors.fit_scorer(method, ~held_out)}
-        for rows in (vectors.whole, vectors.glimpse):
-            scores = method.score(arrays, rows[held_out])
+def _calibrate(
+    method: Method, encoder: NamedArrays, takes: _Takes, may_mirror: Bools, folds: list[Bools]
+) -> Calibration:
+    values, affinities, classes = [np.empty((0, len(may_mirror)))], [np.empty((0, len(may_mirror)))], [np.empty(0, int)]
+    for fold in folds:
+        held_out = takes.subset(fold[takes.examples])
+        arrays = {**encoder, **takes.subset(~fold[takes.examples]).fit_scorer(method, may_mirror)}
+        for rows in (held_out.whole, held_out.glimpse):
+            scores = method.score(arrays, rows)
             values.append(scores.values)
             affinities.append(scores.affinities)
-            classes.append(vectors.classes[held_out])
+            classes.append(held_out.classes)
     return calibrate(
         method.merits(np.concatenate(values)),
         np.concatenate(affinities),

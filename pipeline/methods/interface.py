@@ -14,6 +14,7 @@ from pipeline.actors.view import View
 from pipeline.arrays import Array, Floats, Ints, NamedArrays, Pixels
 from pipeline.parameters import Parameters
 from pipeline.results import ScoreType
+from pipeline.variations import Variation
 from pipeline.video.frame import FrameParameters
 
 
@@ -80,6 +81,8 @@ class Method(Parameters, ABC):
 
     frames: FrameParameters = FrameParameters()
     actors: ActorParameters = ActorParameters()
+    variations: tuple[Variation, ...] = ()
+    """Training also learns from each clip changed in these ways."""
     window_s: float = 1.1
     """A timeline or a live stream judges the steps of this much time together."""
 

@@ -5,16 +5,14 @@ import numpy as np
 from pipeline.arrays import Floats, Ints, NamedArrays
 from pipeline.methods.interface import Scores
 
-_PROTOTYPES = 4
 
-
-def fit_linear(vectors: Floats, classes: Ints, *, penalty: float) -> NamedArrays:
+def fit_linear(vectors: Floats, classes: Ints, *, penalty: float, prototypes: int = 4) -> NamedArrays:
     """One SVM per class on (example, value) vectors. A lone class is set against the origin."""
     # Importing scikit-learn takes longer than starting the service, and only training needs it.
     from sklearn.svm import SVC
 
     count = int(classes.max()) + 1
-    prototypes = np.stack([_prototypes(vectors[classes == index]) for index in range(count)])
+    directions = np.stack([_prototypes(vectors[classes == index], prototypes) for index in range(count)])
     if count == 1:
         vectors, classes = np.vstack([vectors, np.zeros_like(vectors[:1])]), np.append(classes, 1)
     gram = (vectors @ vectors.T).astype(np.float64)
@@ -22,7 +20,7 @@ def fit_linear(vectors: Floats, classes: Ints, *, penalty: float) -> NamedArrays
     for index in range(count):
         machine = SVC(C=penalty, kernel="precomputed", class_weight="balanced").fit(gram, classes == index)
         duals[index, machine.support_], biases[index] = machine.dual_coef_[0], machine.intercept_[0]
-    return {"weights": duals @ vectors, "biases": biases, "prototypes": prototypes}
+    return {"weights": duals @ vectors, "biases": biases, "prototypes": directions}
 
 
 def score_linear(arrays: NamedArrays, vectors: Floats) -> Scores:
@@ -31,11 +29,11 @@ def score_linear(arrays: NamedArrays, vectors: Floats) -> Scores:
     return Scores(vectors @ arrays["weights"].T + arrays["biases"], affinities)
 
 
-def _prototypes(vectors: Floats) -> Floats:
+def _prototypes(vectors: Floats, count: int) -> Floats:
     """Directions of a class's clusters, such as going left and going right. A small class repeats some."""
     from scipy.cluster.hierarchy import fcluster, ward
 
-    clusters = fcluster(ward(vectors), _PROTOTYPES, "maxclust") if len(vectors) > 1 else np.ones(1)
+    clusters = fcluster(ward(vectors), count, "maxclust") if len(vectors) > 1 else np.ones(1)
     sums = np.stack([vectors[clusters == cluster].sum(axis=0) for cluster in np.unique(clusters)])
     directions = sums / (np.linalg.norm(sums, axis=1, keepdims=True) + 1e-12)
-    return np.resize(directions, (_PROTOTYPES, vectors.shape[1]))
+    return np.resize(directions, (count, vectors.shape[1]))

@@ -18,6 +18,8 @@ from pipeline.video.frame import Frame
 _HOP_S = 0.15
 """An actor is judged at most this often."""
 _SHORTEST_WINDOW_S = 0.3
+_CONTEXT_WINDOWS = 2.5
+_SURE = 0.9
 
 
 class Update(NamedTuple):
@@ -100,10 +102,18 @@ class _Bout:
         weight_s = min(times[-1] - window[-1][0], 0.5) if window else _HOP_S
         window.extend(zip(times, self._recognizer.encode(np.stack([step.values for step in self._fresh])), strict=True))
         self._fresh = []
-        while window[0][0] < times[-1] - self._recognizer.method.window_s:
+        now_s, window_s = times[-1], self._recognizer.method.window_s
+        while window[0][0] < now_s - _CONTEXT_WINDOWS * window_s:
             window.popleft()
-        chances = self._recognizer.chances(pool_statistics(np.stack([statistics for _, statistics in window])))
-        return self.segmenter.push(chances, centre_s=(window[0][0] + times[-1]) / 2, weight_s=weight_s, now_s=times[-1])
+        statistics = np.stack([row for _, row in window])
+        first = sum(time_s < now_s - window_s for time_s, _ in window)
+        chances = self._recognizer.chances(pool_statistics(statistics[first:]))
+        if first and chances.max() < _SURE:
+            # A longer look makes a steady action surer. It may not outvote the latest second, which marks the end.
+            steady = self._recognizer.chances(pool_statistics(statistics))
+            if steady.argmax() == chances.argmax() and steady.max() > chances.max():
+                chances = steady
+        return self.segmenter.push(chances, centre_s=(window[first][0] + now_s) / 2, weight_s=weight_s, now_s=now_s)
 
 
 def _displayed(box: Box, frame: Frame) -> TimedBox:

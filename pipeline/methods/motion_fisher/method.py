@@ -12,6 +12,7 @@ from pipeline.methods.motion_fisher import descriptors, fisher
 from pipeline.methods.motion_fisher.descriptors import BLOCK_LENGTH, BLOCK_STEPS, CHANNELS, Motion
 from pipeline.methods.motion_fisher.flow import Vector
 from pipeline.methods.motion_fisher.illustration import MotionIllustrator
+from pipeline.variations import Variation
 
 
 class MotionFisher(Method):
@@ -20,11 +21,12 @@ class MotionFisher(Method):
     feature_revision = 1
     usual_affinity = 0.45
 
+    variations: tuple[Variation, ...] = (Variation(tempo=1.4), Variation(tempo=1.2, width=0.6))
     patch_px: int = 48
     patch_sizes: float = 1.5
     """Side of the patch, in actor sizes."""
     min_change: float = 4.0
-    floor_share: float = 0.12
+    floor_share: float = 0.08
     kept: float = 0.3
     points: int = 24
     dimensions: int = 32
@@ -35,6 +37,7 @@ class MotionFisher(Method):
     channel_shares: tuple[float, float, float, float] = (0.2, 0.4, 0.2, 0.2)
     variance_floor: float = 0.1
     order_weight: float = 0.3
+    prototypes: int = 8
     penalty: float = 10.0
 
     def describer(self) -> Describer:
@@ -97,7 +100,7 @@ class MotionFisher(Method):
         return np.concatenate([rooted[0].ravel(), trend.ravel()])
 
     def fit_scorer(self, vectors: Floats, classes: Ints) -> NamedArrays:
-        return svm.fit_linear(vectors, classes, penalty=self.penalty)
+        return svm.fit_linear(vectors, classes, penalty=self.penalty, prototypes=self.prototypes)
 
     def score(self, arrays: NamedArrays, vectors: Floats) -> Scores:
         return svm.score_linear(arrays, vectors)
