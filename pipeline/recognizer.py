@@ -30,6 +30,8 @@ class Recognizer:
         self.method = method
         self.labels = tuple(labels)
         self.arrays = arrays
+        self.usual_steps = int(arrays["usual_steps"][0])
+        """The length of a typical training clip."""
         self._calibration = Calibration(*arrays["calibration"].tolist())
 
     def encode(self, steps: Array) -> Floats:

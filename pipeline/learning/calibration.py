@@ -11,8 +11,8 @@ from pipeline.confidence import Calibration
 
 _PRIOR_CLIPS = 2
 """The method's usual affinity counts as this many held-out clips."""
-_UNRELATED_SHARE = 0.35
-"""Motion unlike any class reaches about this share of a true match's affinity."""
+_UNRELATED_SHARE, _UNKNOWN_SHARE = 0.35, 0.48
+"""Of a true match's affinity, what unrelated motion reaches, and what is assumed of unknown motion at the least."""
 _KNOWN_ODDS = 2.0
 
 
@@ -23,14 +23,14 @@ def calibrate(merits: Floats, affinities: Floats, classes: Ints, *, clips: int, 
     classes shows what it would look like had its class never been taught. The two are taken as normal, of one spread.
     """
     if not clips:
-        return _between(usual_affinity, _UNRELATED_SHARE * usual_affinity, 0.2 * usual_affinity, sharpness=20.0)
+        return _between(usual_affinity, _UNKNOWN_SHARE * usual_affinity, 0.2 * usual_affinity, sharpness=20.0)
     is_own = classes[:, None] == np.arange(affinities.shape[1])
     own, trust = affinities[is_own], clips / (clips + _PRIOR_CLIPS)
     known = max(trust * float(own.mean()) + (1 - trust) * usual_affinity, 0.01)
-    unknown = _UNRELATED_SHARE * known
+    unknown = _UNKNOWN_SHARE * known
     if affinities.shape[1] > 1:
         withheld = float(np.where(is_own, -np.inf, affinities).max(axis=1).mean())
-        unknown = min(max(unknown, (unknown + withheld) / 2), 0.9 * known)
+        unknown = min(max(unknown, (_UNRELATED_SHARE * known + withheld) / 2), 0.9 * known)
     return _between(known, unknown, max(float(own.std()), 0.2 * known), sharpness=_fit_sharpness(merits, is_own))
 
 

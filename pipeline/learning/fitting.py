@@ -27,6 +27,7 @@ class _Takes:
     mirrored: Floats
     glimpse: Floats
     """Of a moment from the middle, since a timeline or a live camera must judge on less than a whole clip."""
+    steps: Ints
     examples: Ints
     classes: Ints
 
@@ -42,6 +43,7 @@ class _Takes:
 def fit(method: Method, examples: Sequence[Example], labels: Sequence[str], groups: Sequence[str]) -> Recognizer:
     """Fit everything that a model learns. `groups` keeps a subject's clips together when some are held out."""
     names, classes = np.unique(labels, return_inverse=True)
+    method = method.suited_to(classes=len(names), examples=len(examples))
     encoder = method.fit_encoder(_sample_steps(method, examples))
     takes = _embed_all(method, encoder, examples, classes)
     is_original = np.diff(takes.examples, prepend=-1) > 0
@@ -50,7 +52,8 @@ def fit(method: Method, examples: Sequence[Example], labels: Sequence[str], grou
     takes = takes.subset(is_original | _stays_in_class(takes, originals))
     scorer = takes.fit_scorer(method, may_mirror)
     calibration = _calibrate(method, encoder, takes, may_mirror, _folds(classes, groups))
-    return Recognizer(method, names.tolist(), {**encoder, **scorer, "calibration": np.array(calibration)})
+    learned = {"calibration": np.array(calibration), "usual_steps": np.array([np.median(originals.steps)])}
+    return Recognizer(method, names.tolist(), {**encoder, **scorer, **learned})
 
 
 def _sample_steps(method: Method, examples: Sequence[Example]) -> Array:
@@ -67,14 +70,15 @@ def _sample_steps(method: Method, examples: Sequence[Example]) -> Array:
 
 
 def _embed_all(method: Method, encoder: NamedArrays, examples: Sequence[Example], classes: Ints) -> _Takes:
-    rows, owners = [], []
+    rows, lengths, owners = [], [], []
     for index, example in enumerate(examples):
         for runs in (example.runs, *example.variations):
             glimpse = runs[0][max(len(runs[0]) - _GLIMPSE_STEPS, 0) // 2 :][:_GLIMPSE_STEPS]
             rows.append([embed_runs(method, encoder, each) for each in (runs, map(method.mirror, runs), [glimpse])])
+            lengths.append(len(runs[0]))
             owners.append(index)
     whole, mirrored, glimpses = (np.stack(column) for column in zip(*rows, strict=True))
-    return _Takes(whole, mirrored, glimpses, np.array(owners), classes[owners])
+    return _Takes(whole, mirrored, glimpses, np.array(lengths), np.array(owners), classes[owners])
 
 
 def _stays_in_class(takes: _Takes, originals: _Takes) -> Bools:

@@ -7,7 +7,7 @@ Only `encode` and `score` use learned arrays, so a clip's steps are computed onc
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, Self
 
 from pipeline.actors.parameters import ActorParameters
 from pipeline.actors.view import View
@@ -85,6 +85,10 @@ class Method(Parameters, ABC):
     """Training also learns from each clip changed in these ways."""
     window_s: float = 1.1
     """A timeline or a live stream judges the steps of this much time together."""
+
+    def suited_to(self, *, classes: int, examples: int) -> Self:
+        """The parameters to learn with from so much data. Those that shape the steps must stay."""
+        return self
 
     @abstractmethod
     def describer(self) -> Describer: ...

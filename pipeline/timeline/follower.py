@@ -19,6 +19,7 @@ _HOP_S = 0.15
 """An actor is judged at most this often."""
 _SHORTEST_WINDOW_S = 0.3
 _CONTEXT_WINDOWS = 2.5
+_FEWEST_STEPS = 6
 _SURE = 0.9
 
 
@@ -102,11 +103,14 @@ class _Bout:
         weight_s = min(times[-1] - window[-1][0], 0.5) if window else _HOP_S
         window.extend(zip(times, self._recognizer.encode(np.stack([step.values for step in self._fresh])), strict=True))
         self._fresh = []
-        now_s, window_s = times[-1], self._recognizer.method.window_s
+        now_s, window_s, usual_steps = times[-1], self._recognizer.method.window_s, self._recognizer.usual_steps
         while window[0][0] < now_s - _CONTEXT_WINDOWS * window_s:
             window.popleft()
         statistics = np.stack([row for _, row in window])
-        first = sum(time_s < now_s - window_s for time_s, _ in window)
+        # A brief action would be diluted in a window longer than its training clips.
+        first = max(
+            sum(time_s < now_s - window_s for time_s, _ in window), len(window) - max(usual_steps, _FEWEST_STEPS)
+        )
         chances = self._recognizer.chances(pool_statistics(statistics[first:]))
         if first and chances.max() < _SURE:
             # A longer look makes a steady action surer. It may not outvote the latest second, which marks the end.

@@ -23,6 +23,8 @@ _FLIP_X = [4, 3, 2, 1, 0, 7, 6, 5]
 _FLIP_Y = [0, 7, 6, 5, 4, 3, 2, 1]
 # Mirroring negates the flow's x too, and the gradient channel holds doubled angles.
 _MIRRORED_BINS = (_FLIP_Y, _FLIP_X, _FLIP_Y, _FLIP_X)
+_SWAP_XY = [2, 1, 0, 7, 6, 5, 4, 3]
+_TRANSPOSED_BINS = (_FLIP_X, _SWAP_XY, _SWAP_XY, _SWAP_XY)
 
 
 @kernel
@@ -174,3 +176,13 @@ def mirror_blocks(steps: Array) -> Array:
         mirrored[:, channel, :, :BLOCK_LENGTH] = steps[:, channel].take(flipped[..., bins].ravel(), axis=-1)
     mirrored[..., BLOCK_LENGTH] = 255 - steps[..., BLOCK_LENGTH]
     return mirrored
+
+
+def transpose_blocks(steps: Array) -> Array:
+    """Blocks as the video would give them with its rows and columns swapped."""
+    transposed = steps[:, [0, 1, 3, 2]]
+    swapped = np.arange(BLOCK_LENGTH).reshape(-1, BLOCK_CELLS, BLOCK_CELLS, BINS).swapaxes(1, 2)
+    for channel, bins in enumerate(_TRANSPOSED_BINS):
+        order = [*swapped[..., bins].ravel(), BLOCK_LENGTH + 1, BLOCK_LENGTH, BLOCK_LENGTH + 2, BLOCK_LENGTH + 3]
+        transposed[:, channel] = transposed[:, channel].take(order, axis=-1)
+    return transposed

@@ -1,6 +1,7 @@
 """`motion-fisher`: flow on the actor's patch, blocks of histograms, Fisher vectors and linear SVMs."""
 
 from collections import deque
+from typing import Self
 
 import numpy as np
 
@@ -19,7 +20,7 @@ class MotionFisher(Method):
     name = "motion-fisher"
     score_type = "svm"
     feature_revision = 1
-    usual_affinity = 0.45
+    usual_affinity = 0.5
 
     variations: tuple[Variation, ...] = (Variation(tempo=1.4), Variation(tempo=1.2, width=0.6))
     patch_px: int = 48
@@ -27,18 +28,31 @@ class MotionFisher(Method):
     """Side of the patch, in actor sizes."""
     min_change: float = 4.0
     floor_share: float = 0.08
-    kept: float = 0.3
+    """A pixel moved if it changed by `min_change` grey levels, and by this share of the patch's largest change."""
+    kept_travel: float = 0.3
+    """Share of the body's sideways travel that stays in the flow."""
     points: int = 24
+    """Blocks per step."""
     dimensions: int = 32
-    components: int = 16
     place_weight: float = 1.0
     speed_weight: float = 0.3
+    """A block's place and speed follow its principal components, at these scales."""
+    components: int = 16
     vocabulary_points: int = 6000
-    channel_shares: tuple[float, float, float, float] = (0.2, 0.4, 0.2, 0.2)
     variance_floor: float = 0.1
+    decoy_share: float = 0.0
+    """Blocks turned on their side that join the vocabulary, per real one. See `suited_to`."""
+    channel_shares: tuple[float, float, float, float] = (0.2, 0.4, 0.2, 0.2)
+    """Of a vector's squared length. Flow has the most, as it depends least on clothes and camera."""
     order_weight: float = 0.3
+    """Scale of the trend over time, beside the mean."""
     prototypes: int = 8
     penalty: float = 10.0
+    """The SVM's C."""
+
+    def suited_to(self, *, classes: int, examples: int) -> Self:
+        # A Fisher vector says how a clip differs from the vocabulary, so one or two actions need others to differ from.
+        return self.model_copy(update={"decoy_share": {1: 2.0, 2: 1.0, 3: 0.5}.get(classes, 0.0)})
 
     def describer(self) -> Describer:
         return _BlockDescriber(self)
@@ -68,6 +82,10 @@ class MotionFisher(Method):
 
     def fit_encoder(self, steps: Array) -> NamedArrays:
         weights = steps[:, 0, :, -1].ravel() + 1e-3
+        if self.decoy_share:
+            turned = descriptors.transpose_blocks(steps)
+            steps = np.concatenate([steps, turned, self.mirror(turned)])
+            weights = np.concatenate([weights, np.tile(weights * self.decoy_share / 2, 2)])
         chosen = np.random.default_rng(0).choice(len(weights), self.vocabulary_points, p=weights / weights.sum())
         channels = []
         for channel in range(CHANNELS):
@@ -114,7 +132,9 @@ class _BlockDescriber(Describer):
     def push(self, view: View) -> list[Step]:
         method, previous_s = self._method, view.moment.previous.time_s
         motion, travel, speed_per_px = method.measure(view)
-        self._history.append(descriptors.describe_cells(motion, method.patch_px, travel, method.kept, speed_per_px))
+        self._history.append(
+            descriptors.describe_cells(motion, method.patch_px, travel, method.kept_travel, speed_per_px)
+        )
         if len(self._history) < BLOCK_STEPS:
             return []
         first, second, third = self._history
