@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from math import inf, prod
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -30,7 +30,7 @@ class FuzzyLogPolar(Method):
     name = "fuzzy-logpolar"
     score_type = "svm"
     feature_revision = 1
-    usual_affinity = 0.33
+    usual_affinity = 0.36
     presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {"paper": PAPER}
 
     picture: PictureParameters = PictureParameters()
@@ -48,8 +48,12 @@ class FuzzyLogPolar(Method):
     weights: FeatureWeights = FeatureWeights()
     penalty: float = 10.0
     """C of eq. 11."""
-    affinity_power: float = 3.0
+    affinity_power: float = 2.5
     """All histograms overlap, so even unrelated motion has a cosine of about 0.5. This power takes that towards 0."""
+
+    def suited_to(self, *, classes: int, examples: int) -> Self:
+        """The minor axes of a few clips are those clips' own quirks, and make every other clip look foreign."""
+        return self.model_copy(update={"axes": min(self.axes, 10 + 2 * examples)})
 
     def shape(self, view: View) -> Shape | None:
         """None if the view has no keypoints."""

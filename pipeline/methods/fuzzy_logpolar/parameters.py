@@ -107,5 +107,5 @@ PAPER: dict[str, Any] = {
     "slices": {"spacing_s": 4 / 25, "width_s": 2 / 25, "window": 7},
     "dissimilarity": "arg-max",
     "weights": {"self_similarity": 1, "velocity": 1, "rhythm": 0, "travel": 0, "pose": 0, "covariation": 0, "order": 0},
-    "penalty": 100.0,
+    "penalty": 3000.0,
 }

@@ -13,12 +13,11 @@ def dissimilarity(first: Floats, second: Floats, reading: Dissimilarity) -> Floa
     is the chi-square distance, in which every bin counts.
     """
     terms = (first - second) ** 2 / (first + second + np.float32(1e-12))
-    result: Floats
     if reading == "arg-max":
-        result = terms.argmax(axis=-1) / (terms.shape[-1] - 1)
-    else:
-        result = terms.max(axis=-1) if reading == "max" else terms.sum(axis=-1) / 2
-    return result
+        places: Floats = terms.argmax(axis=-1) / (terms.shape[-1] - 1)
+        return places
+    sizes: Floats = terms.max(axis=-1) if reading == "max" else terms.sum(axis=-1) / 2
+    return sizes
 
 
 def self_similarity(histograms: Floats, reading: Dissimilarity) -> Floats:
