@@ -1,26 +1,36 @@
-"""Recognising many files, on this machine or through a server. A bad file gets its own answer and stops nothing."""
+"""Recognising many files, here, on a cluster or by a server. A bad file gets its own answer and stops nothing."""
 
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
-from contextlib import closing
-from functools import partial
+from contextlib import AbstractContextManager, closing, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING, NoReturn
 
-from pipeline.errors import EmptyInputError, InputError
+from pipeline.errors import EmptyInputError, InputError, UnreadableVideoError
 from pipeline.learning.datasets.folders import is_clutter, looks_like_video
-from pipeline.learning.local_pool import local_workers
 from pipeline.learning.workers import Call, Workers
 from pipeline.results import Recognition
 from pipeline.store import ModelStore
+from pipeline.video.limits import Limits
 from service.client import Client, Refusal, RefusedError
 from service.errors import WorkerCrashedError
 from service.footage import ClipFootage
 from service.settings import Settings
-from service.workers import tasks
+
+if TYPE_CHECKING:  # Talking to a server needs neither a decoder nor a method.
+    from pipeline.recognizer import Model
+    from pipeline.video.frame import Source
 
 Answer = Recognition | Refusal
 
+KeepPicture = Callable[[bytes], None]
+"""Takes the PNG that explains a verdict."""
+
 _CONCURRENT_UPLOADS = 4
+_LARGE_FILE_BYTES = 2**20
+"""A smaller file is decoded before more threads have paid for their start."""
+_MAX_DECODING_THREADS = 8
+"""Each holds pictures of its own, and more only wait for the analysis."""
 
 
 def find_videos(paths: Iterable[Path]) -> list[Path]:
@@ -37,27 +47,80 @@ def find_videos(paths: Iterable[Path]) -> list[Path]:
     return videos
 
 
-def recognize_here(
-    files: Sequence[Path], settings: Settings, *, ref: str | None, threshold: float | None
+def load_model(settings: Settings, ref: str | None) -> "Model":
+    store = ModelStore(settings.store)
+    return store.load(store.resolve(ref or settings.default_model))
+
+
+def open_lone_clip(file: Path, settings: Settings) -> "Source":
+    """A file that has the cores to itself."""
+    threads = 1
+    with suppress(OSError):  # Decoding reports it.
+        if file.stat().st_size >= _LARGE_FILE_BYTES:
+            threads = min(settings.workers, _MAX_DECODING_THREADS)
+    return ClipFootage(file.name, file, threads=threads).open(settings.limits)
+
+
+def recognize_alone(
+    file: Path, model: "Model", settings: Settings, *, threshold: float | None, explain: KeepPicture | None = None
 ) -> Generator[Answer]:
-    version = ModelStore(settings.store).resolve(ref or settings.default_model)
-    recognize = partial(tasks.recognize, model=tasks.StoredModel(settings.store, version), threshold=threshold)
-    # A lone file needs no second process, and has the cores to itself for decoding.
-    if len(files) == 1:
-        footage = ClipFootage(files[0].name, files[0], threads=settings.workers)
-        yield _answer(partial(tasks.analyse, recognize, footage, settings.limits))
-        return
-    with local_workers(settings.workers) as workers:
-        clips = (ClipFootage(file.name, workers.ship(file)) for file in files)
-        yield from _in_order(workers, ((tasks.analyse, (recognize, clip, settings.limits)) for clip in clips))
+    """In this process, since one file is not worth starting another."""
+
+    def recognize() -> Recognition:
+        from pipeline import recognition
+
+        clip = open_lone_clip(file, settings)
+        if not explain:
+            return recognition.recognize(clip, model, threshold=threshold)
+        from pipeline import explanation
+
+        explained = explanation.explain(clip, model, threshold=threshold)
+        explain(explained.png)
+        return explained.recognition
+
+    yield _answer(recognize)
+
+
+def recognize_on(
+    pool: AbstractContextManager[Workers],
+    files: Sequence[Path],
+    model: "Model",
+    limits: Limits,
+    *,
+    threshold: float | None,
+) -> Generator[Answer]:
+    """The model travels with each file, because a worker may not see the store."""
+    from pipeline.learning import tasks
+
+    learned = tasks.learned_by(model.recognizer)
+    with pool as workers:
+
+        def call(file: Path) -> Call[Recognition]:
+            try:
+                clip = ClipFootage(file.name, workers.ship(file)).open(limits)
+            except OSError as error:
+                return _fail, (UnreadableVideoError(f"{file.name} cannot be read: {error.strerror}."),)
+            return tasks.recognize, (clip, model.info, learned, threshold)
+
+        yield from _in_order(workers, map(call, files))
 
 
 def recognize_remotely(
-    files: Sequence[Path], url: str, *, ref: str | None, threshold: float | None
+    files: Sequence[Path], url: str, *, ref: str | None, threshold: float | None, explain: KeepPicture | None = None
 ) -> Generator[Answer]:
     with ThreadPoolExecutor(_CONCURRENT_UPLOADS) as threads, Client(url) as client:
-        recognize = partial(client.recognize, model=ref, threshold=threshold)
+
+        def recognize(file: Path) -> Recognition:
+            answer = client.recognize(file, model=ref, threshold=threshold)
+            if explain:  # By its number, in case the alias has just moved.
+                explain(client.explain(file, model=f"{answer.model.name}:{answer.model.version}", threshold=threshold))
+            return answer
+
         yield from _in_order(Workers(threads, _CONCURRENT_UPLOADS), ((recognize, (file,)) for file in files))
+
+
+def _fail(error: Exception) -> NoReturn:
+    raise error
 
 
 def _in_order(workers: Workers, calls: Iterable[Call[Recognition]]) -> Iterator[Answer]:
@@ -80,6 +143,6 @@ def _answer(result: Callable[[], Recognition]) -> Answer:
     except BrokenExecutor:
         return Refusal(code=WorkerCrashedError.code, detail="The worker died on this file. Try re-encoding it.")
     except RefusedError as error:
-        if error.concerns_the_model:
+        if error.concerns_every_file:
             raise
         return error.refusal

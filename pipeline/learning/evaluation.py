@@ -9,7 +9,7 @@ from pipeline.learning.progress import Progress, no_progress
 from pipeline.learning.protocol_names import Protocol
 from pipeline.learning.protocols import default_protocol, plan_protocol
 from pipeline.learning.report import OtherActions, Outcome, Report, by_name, tally
-from pipeline.learning.samples import identify, skip
+from pipeline.learning.samples import identify, skip, truncation_notes
 from pipeline.learning.workers import Workers
 from pipeline.learning.workshop import nothing_usable, open_workshop
 from pipeline.methods.interface import Method
@@ -53,7 +53,7 @@ def evaluate_method(
         grouped_by=plan.grouped_by,
         optimistic=plan.optimistic,
         skipped=skipped,
-        notes=[*dataset.notes, *plan.notes],
+        notes=[*dataset.notes, *truncation_notes(samples), *plan.notes],
     )
     return Evaluation(report, outcomes)
 
@@ -83,7 +83,7 @@ def evaluate_model(
     others = _other_actions([outcome for outcome in outcomes if outcome.clip.label not in recognizer.labels])
     familiar = sorted({outcome.clip.subject or "" for outcome in known} & set(provenance.subjects))
 
-    notes = list(dataset.notes)
+    notes = [*dataset.notes, *truncation_notes(samples)]
     if seen:
         notes.append(f"Clips left out because the model was trained on them: {len(seen)}.")
     if others:

@@ -3,12 +3,20 @@
 import hashlib
 import json
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from pipeline.learning.samples import Sample
 from pipeline.methods.interface import Method
 from pipeline.store.durable import make_folder, put_file, storage_errors
+
+
+class Extracted(NamedTuple):
+    content: bytes
+    """That of an example file."""
+    truncated: bool
+    """The video was cut short."""
 
 
 @dataclass(frozen=True)
@@ -21,8 +29,17 @@ class FeatureCache:
         key = [sample.source, sample.span_s, method.name, method.feature_revision, method.model_dump(mode="json")]
         return self.folder / f"{hashlib.sha256(json.dumps(key, sort_keys=True).encode()).hexdigest()}.npz"
 
-    def put(self, sample: Sample, method: Method, content: bytes) -> None:
+    def fill_in(self, sample: Sample, method: Method) -> Sample:
+        """The sample with what `put` has kept for it."""
+        return replace(sample, features=self.path(sample, method), truncated=self._mark(sample, method).exists())
+
+    def put(self, sample: Sample, method: Method, extracted: Extracted) -> None:
         with storage_errors("keep the extracted features"):
             make_folder(self.folder)
+            if extracted.truncated:  # First, so that the features are never found without it.
+                self._mark(sample, method).touch()
             with tempfile.TemporaryDirectory(dir=self.folder, prefix=".") as scratch:
-                put_file(self.path(sample, method), content, scratch=Path(scratch))
+                put_file(self.path(sample, method), extracted.content, scratch=Path(scratch))
+
+    def _mark(self, sample: Sample, method: Method) -> Path:
+        return self.path(sample, method).with_suffix(".truncated")

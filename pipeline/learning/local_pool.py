@@ -3,10 +3,12 @@
 import multiprocessing
 import os
 import signal
+import tempfile
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import cache
 from multiprocessing.connection import Connection, wait
 from typing import ParamSpec, TypeVar
 
@@ -26,18 +28,21 @@ def local_workers(count: int | None = None) -> Iterator[Workers]:
     They are spawned, so a script that uses them needs the usual `if __name__ == "__main__":` guard.
     """
     count = count or cpu_count()
-    pool = _IsolatedPool(count)
-    try:
-        yield Workers(pool, count)
-    finally:
-        pool.stop()
+    # Workers are ended without warning, so their temporary files go where this process can remove them.
+    with tempfile.TemporaryDirectory(prefix="actrec-workers-") as scratch:
+        pool = _IsolatedPool(count, scratch)
+        try:
+            yield Workers(pool, count)
+        finally:
+            pool.stop()
 
 
 class _IsolatedPool(ThreadPoolExecutor):
     """Each thread drives a pool of one process, because a crash fails every task of the pool that it happens in."""
 
-    def __init__(self, count: int) -> None:
+    def __init__(self, count: int, scratch: str) -> None:
         super().__init__(count)
+        self._scratch = scratch
         self._context = multiprocessing.get_context("spawn")
         self._lifeline, self._lifeline_hold = self._context.Pipe(duplex=False)
         self._processes: dict[int, ProcessPoolExecutor] = {}
@@ -57,7 +62,9 @@ class _IsolatedPool(ThreadPoolExecutor):
     def _run_in_process(self, fn: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         thread = threading.get_ident()
         if thread not in self._processes:
-            self._processes[thread] = ProcessPoolExecutor(1, self._context, _start_worker, (self._lifeline,))
+            self._processes[thread] = ProcessPoolExecutor(
+                1, self._context, _start_worker, (self._lifeline, self._scratch)
+            )
         try:
             return self._processes[thread].submit(fn, *args, **kwargs).result()
         except BrokenExecutor:
@@ -65,9 +72,16 @@ class _IsolatedPool(ThreadPoolExecutor):
             raise
 
 
-def _start_worker(lifeline: Connection) -> None:
+def _start_worker(lifeline: Connection, scratch: str) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group; the parent deals with it.
     threading.Thread(target=_exit_with, args=(lifeline,), daemon=True).start()
+    tempfile.tempdir = scratch
+    use_one_thread()
+
+
+@cache
+def use_one_thread() -> None:
+    """Keep this process's numeric libraries to one core, since its fellow workers have the others."""
     # The variables reach libraries that load later, and the call those that have loaded.
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS"):
         os.environ[variable] = "1"

@@ -3,6 +3,7 @@
 import hashlib
 import math
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,6 +19,8 @@ class Sample:
     """SHA-256 of the whole file."""
     features: Path | None = None
     """The example file, once extracted. A clip without motion has none."""
+    truncated: bool = False
+    """Extraction found the file cut short."""
 
     @property
     def span_s(self) -> tuple[float, float]:
@@ -26,6 +29,11 @@ class Sample:
 
 def skip(clip: LabelledClip, reason: SkipReason, cause: str) -> SkippedClip:
     return SkippedClip(clip=clip.title, reason=reason, cause=cause)
+
+
+def truncation_notes(samples: Iterable[Sample]) -> list[str]:
+    titles = sorted(sample.clip.title for sample in samples if sample.truncated)
+    return [f"{title} is cut short, so only its start was used. Check that it shows the action." for title in titles]
 
 
 def identify(dataset: Dataset, progress: Progress) -> tuple[list[Sample], list[SkippedClip]]:

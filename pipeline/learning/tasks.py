@@ -8,14 +8,17 @@ from typing import overload
 
 from threadpoolctl import threadpool_limits
 
+from pipeline import recognition
 from pipeline.arrays import NamedArrays
 from pipeline.examples import Example, extract_example
+from pipeline.learning.feature_cache import Extracted
 from pipeline.learning.workers import Shipped
 from pipeline.methods.interface import Method
-from pipeline.recognizer import Recognizer
-from pipeline.results import Verdict
+from pipeline.recognizer import Model, Recognizer
+from pipeline.results import ModelInfo, Recognition, Verdict
 from pipeline.store.durable import storage_errors
 from pipeline.video.clip import Clip
+from pipeline.video.frame import Source
 
 Learned = tuple[Method, tuple[str, ...], NamedArrays]
 """The arguments of a `Recognizer`, without whatever it derives from them."""
@@ -25,12 +28,16 @@ def learned_by(recognizer: Recognizer) -> Learned:
     return recognizer.method, recognizer.labels, dict(recognizer.arrays)
 
 
-def extract(video: Shipped, name: str, start_s: float | None, end_s: float | None, method: Method) -> bytes:
-    """A clip's features, as the content of an example file."""
-    example = extract_example(Clip(video, name=name, start_s=start_s, end_s=end_s), method)
+def extract(video: Shipped, name: str, start_s: float | None, end_s: float | None, method: Method) -> Extracted:
+    clip = Clip(video, name=name, start_s=start_s, end_s=end_s)
+    example = extract_example(clip, method)
     with _scratch_file() as path:
         example.save(path)
-        return path.read_bytes()
+        return Extracted(path.read_bytes(), clip.info.truncated)
+
+
+def recognize(source: Source, info: ModelInfo, learned: Learned, threshold: float | None) -> Recognition:
+    return recognition.recognize(source, Model(info, Recognizer(*learned)), threshold=threshold)
 
 
 def learn(method: Method, examples: list[Shipped], labels: list[str], groups: list[str]) -> Learned:

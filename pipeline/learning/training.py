@@ -8,7 +8,7 @@ from pipeline.learning.datasets import Dataset, SkippedClip
 from pipeline.learning.progress import Progress, no_progress
 from pipeline.learning.protocols import plan_cross_validation
 from pipeline.learning.report import Outcome, by_name, tally
-from pipeline.learning.samples import identify, skip
+from pipeline.learning.samples import identify, skip, truncation_notes
 from pipeline.learning.workers import Workers
 from pipeline.learning.workshop import nothing_usable, open_workshop
 from pipeline.methods.interface import Method
@@ -73,5 +73,6 @@ def train(
         Provenance(clip_hashes=sorted({sample.source for sample in learned}), subjects=subjects),
     )
     lost = sorted({clip.label for clip in dataset.clips} - set(recognizer.labels))
-    notes = [*dataset.notes, *(f"The model has no label {label}: none of its clips could be used." for label in lost)]
+    notes = [*dataset.notes, *truncation_notes(learned)]
+    notes += [f"The model has no label {label}: none of its clips could be used." for label in lost]
     return Training(model, outcomes, skipped, notes)

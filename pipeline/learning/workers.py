@@ -7,12 +7,20 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
 
+from pipeline.errors import ActrecError
+
 T = TypeVar("T")
 
 Shipped = Path | bytes
 """A file as a task receives it: by path on a shared disk, else its content."""
 
 Call = tuple[Callable[..., T], tuple[Any, ...]]
+
+
+class ClusterError(ActrecError):
+    """Other machines' workers cannot be used. That is no clip's fault, so it ends the run."""
+
+    code = "cluster_failed"
 
 
 def by_path(path: Path) -> Shipped:

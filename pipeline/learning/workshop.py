@@ -4,7 +4,7 @@ import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, CancelledError, Future
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar
@@ -18,7 +18,7 @@ from pipeline.learning.progress import Progress, Stage
 from pipeline.learning.protocols import Plan
 from pipeline.learning.report import Outcome
 from pipeline.learning.samples import Sample, skip
-from pipeline.learning.workers import Call, Shipped, Workers
+from pipeline.learning.workers import Call, ClusterError, Shipped, Workers
 from pipeline.methods.interface import Method
 from pipeline.recognizer import Recognizer
 from pipeline.results import Verdict
@@ -60,12 +60,12 @@ class Workshop:
                 self.cache.put(sample, self.method, future.result())
             except NoMotionError:
                 motionless.add(sample)
-            except (StorageError, CancelledError):
+            except (StorageError, ClusterError, CancelledError):
                 raise
             except Exception as error:  # One clip must not cost the whole run, whatever it trips.
                 failures[sample] = skip(sample.clip, "unreadable", _cause(error))
         readable = [
-            sample if sample in motionless else replace(sample, features=self.cache.path(sample, self.method))
+            sample if sample in motionless else self.cache.fill_in(sample, self.method)
             for sample in samples
             if sample not in failures
         ]

@@ -1,11 +1,12 @@
 """The `actrec` command. Each command imports what it needs when it runs, so that `--help` is instant."""
 
+import signal
 import sys
 
 import typer
 
 from pipeline.errors import ActrecError
-from service.cli import evaluate, models, recognize, serve, train
+from service.cli import evaluate, models, recognize, serve, timeline, train
 from service.cli.terminal import printable
 
 app = typer.Typer(
@@ -15,9 +16,23 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for command in (serve.serve, recognize.recognize, train.train, evaluate.evaluate):
+for command in (serve.serve, recognize.recognize, timeline.timeline, train.train, evaluate.evaluate):
     app.command()(command)
 app.add_typer(models.app, name="models")
+
+
+@app.callback()
+def _clean_up_when_terminated(context: typer.Context) -> None:
+    # By default these signals end Python on the spot, with its temporary files in place. The server drains instead.
+    if context.invoked_subcommand != "serve":
+        for number in (signal.SIGTERM, signal.SIGHUP):
+            if signal.getsignal(number) == signal.SIG_DFL:  # Not under nohup.
+                signal.signal(number, _unwind)
+
+
+def _unwind(number: int, _: object) -> None:
+    signal.signal(number, signal.SIG_IGN)  # `timeout` sends it twice, and the second would interrupt the clean-up.
+    sys.exit(128 + number)
 
 
 def main() -> None:

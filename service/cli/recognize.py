@@ -8,18 +8,19 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from service.cli.options import DEFAULT_STORE, JsonOption, ModelOption, StoreOption
+from service.cli.options import (
+    DEFAULT_STORE,
+    JsonOption,
+    ModelOption,
+    SchedulerOption,
+    ServerOption,
+    StoreOption,
+    ThresholdOption,
+)
 from service.cli.terminal import printable
 
 if TYPE_CHECKING:
     from pipeline.results import Recognition
-
-
-def _check_threshold(value: float | None) -> float | None:
-    # Typer's own range check lets NaN through.
-    if value is not None and not 0 <= value <= 1:
-        raise typer.BadParameter(f"{value} is not between 0 and 1.")
-    return value
 
 
 def recognize(
@@ -28,13 +29,12 @@ def recognize(
         typer.Argument(metavar="FILE_OR_FOLDER...", readable=False, help="Videos, or folders to search for them."),
     ],
     model: ModelOption = None,
-    threshold: Annotated[
-        float | None,
-        typer.Option(callback=_check_threshold, help="The confidence, from 0 to 1, that a label needs."),
-    ] = None,
+    threshold: ThresholdOption = None,
     store: StoreOption = DEFAULT_STORE,
-    server: Annotated[
-        str | None, typer.Option(metavar="URL", help="Send the files to this server, and use its store.")
+    server: ServerOption = None,
+    scheduler: SchedulerOption = None,
+    explain: Annotated[
+        Path | None, typer.Option("--explain", metavar="OUT.png", help="Save a picture of what the method saw.")
     ] = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -43,14 +43,34 @@ def recognize(
     Prints one line per file, in order. A bad file does not stop the rest, but makes the exit status 1.
     """
     from pipeline.results import Recognition
-    from service.file_recognition import find_videos, recognize_here, recognize_remotely
+    from service import file_recognition as recognition
+    from service.cli.output_files import check_outputs, replacing
+    from service.cli.worker_choice import choose_workers
     from service.settings import read_settings
 
-    files = find_videos(paths)
+    if scheduler and (server or explain):
+        raise typer.BadParameter("it cannot be combined with --server or --explain.", param_hint="--scheduler")
+    files = recognition.find_videos(paths)
+    if explain and len(files) > 1:
+        raise typer.BadParameter(f"a picture explains one video, and {len(files)} were given.", param_hint="--explain")
+    check_outputs({"--explain": explain}, source=files[0])
+
+    def save(png: bytes) -> None:
+        assert explain
+        with replacing(explain) as draft:
+            draft.write_bytes(png)
+
+    keep_picture = save if explain else None
     if server:
-        answers = recognize_remotely(files, server, ref=model, threshold=threshold)
+        answers = recognition.recognize_remotely(files, server, ref=model, threshold=threshold, explain=keep_picture)
     else:
-        answers = recognize_here(files, read_settings(store=store), ref=model, threshold=threshold)
+        settings = read_settings(store=store)
+        loaded = recognition.load_model(settings, model)
+        if len(files) == 1 and not scheduler:
+            answers = recognition.recognize_alone(files[0], loaded, settings, threshold=threshold, explain=keep_picture)
+        else:
+            workers = choose_workers(None if scheduler else settings.workers, scheduler)
+            answers = recognition.recognize_on(workers, files, loaded, settings.limits, threshold=threshold)
 
     failed = False
     with closing(answers):

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from service.cli.learning_options import CacheOption, DatasetArgument, MethodOption, PresetOption, WorkersOption
-from service.cli.options import DEFAULT_STORE, StoreOption
+from service.cli.options import DEFAULT_STORE, SchedulerOption, StoreOption
 
 
 def train(
@@ -15,22 +15,23 @@ def train(
     preset: PresetOption = None,
     store: StoreOption = DEFAULT_STORE,
     workers: WorkersOption = None,
+    scheduler: SchedulerOption = None,
     cache: CacheOption = None,
 ) -> None:
     """Teach a model your own actions, and measure its accuracy."""
     from pipeline.learning import training
     from pipeline.learning.datasets import open_dataset
-    from pipeline.learning.local_pool import local_workers
     from pipeline.methods import DEFAULT_METHOD, create_method
     from pipeline.store import ModelStore
     from service.cli.next_steps import print_next_steps
     from service.cli.progress_bars import show_progress
     from service.cli.reports import print_manifest, print_notes, print_skipped, say
+    from service.cli.worker_choice import choose_workers
 
     models, chosen = ModelStore(store), create_method(method or DEFAULT_METHOD, preset)
     with open_dataset(dataset) as clips:
         models.check_publishable(name)
-        with local_workers(workers) as pool, show_progress() as progress:
+        with choose_workers(workers, scheduler) as pool, show_progress() as progress:
             result = training.train(clips, chosen, workers=pool, cache=cache, progress=progress)
     version = models.publish(name, result.model)
 

@@ -141,3 +141,12 @@ def test_the_progress_callback_can_cancel_and_nothing_is_left(dataset, tmp_path,
     with pytest.raises(InterruptedError):
         train_on(dataset, progress=cancel)
     assert not list(tmp_path.iterdir())
+
+
+def test_a_clip_that_is_cut_short_is_named_even_when_its_features_are_cached(folder, quick):
+    clip = min((folder / "walk").iterdir())
+    clip.write_bytes(clip.read_bytes()[: clip.stat().st_size * 9 // 10])
+    for _ in range(2):
+        with open_dataset(folder) as clips:
+            (note,) = train(clips, create_method(DEFAULT_METHOD), **quick).notes
+        assert note.startswith(f"walk/{clip.name} is cut short")

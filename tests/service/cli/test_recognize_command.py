@@ -2,6 +2,7 @@ import json
 import shutil
 
 import pytest
+from PIL import Image
 
 from benchmarks.serving import free_port
 
@@ -54,3 +55,14 @@ def test_an_absent_server_is_named_without_its_password(run_actrec, clips):
 
 def test_a_folder_without_videos(run_actrec, tmp_path):
     assert f"{tmp_path} holds no videos" in run_actrec("recognize", tmp_path).stderr
+
+
+def test_explain_saves_a_picture_beside_the_verdict(run_actrec, where, clips, tmp_path):
+    result = run_actrec("recognize", clips["walk"], "--model=figures", f"--explain={tmp_path}/why.png", where)
+    assert ": walk (" in result.stdout
+    with Image.open(tmp_path / "why.png") as picture:
+        assert (picture.format, picture.width > 500) == ("PNG", True)
+
+
+def test_explain_takes_one_video(run_actrec, dataset, tmp_path):
+    assert "9 were given" in run_actrec("recognize", dataset, f"--explain={tmp_path}/why.png").stderr

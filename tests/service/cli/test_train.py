@@ -1,8 +1,11 @@
 import shlex
 import shutil
+import signal
+import subprocess
 
 import pytest
 
+from benchmarks.serving import ACTREC, clean_environment
 from pipeline.store import ModelStore
 
 
@@ -39,3 +42,12 @@ def test_a_mistake_is_reported_before_any_work(run_actrec, dataset, tmp_path, op
     assert (result.returncode, len(result.stderr.splitlines())) == (1, 1)
     assert message in result.stderr
     assert not (tmp_path / "store").exists()
+
+
+def test_sigterm_leaves_no_temporary_files(dataset, tmp_path, eventually):
+    (scratch := tmp_path / "tmp").mkdir()
+    command = [*ACTREC, "train", dataset, "--name=mine", f"--store={tmp_path}/store"]
+    with subprocess.Popen(command, env=clean_environment() | {"TMPDIR": str(scratch)}) as process:
+        eventually(lambda: list(scratch.glob("actrec-features-*/*.npz")))
+        process.terminate()
+    assert (process.returncode, list(scratch.iterdir())) == (128 + signal.SIGTERM, [])

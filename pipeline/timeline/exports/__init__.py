@@ -1,0 +1,1 @@
+"""A timeline as files for other programs: spreadsheets, subtitle tracks and video players."""

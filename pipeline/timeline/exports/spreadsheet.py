@@ -1,0 +1,25 @@
+"""A timeline as CSV."""
+
+import csv
+import re
+from pathlib import Path
+
+from pipeline.results import Timeline
+
+# Where a cell may start: some locales split at semicolons or tabs, whatever the quoting. East Asian spreadsheets
+# evaluate the full-width signs too.
+_FORMULA_START = re.compile(r'(^|[;\t\r\n])(?=[\s"]*[-=+@\uff1d\uff0b\uff0d\uff20])')
+
+
+def write_csv(timeline: Timeline, path: Path) -> None:
+    """One row per segment. Excel needs the byte order mark to read the file as UTF-8."""
+    with path.open("w", encoding="utf-8-sig", newline="") as file:
+        file.write("actor,start_s,end_s,status,label,confidence\r\n")
+        csv.writer(file).writerows(
+            (each.actor, each.start_s, each.end_s, each.status, _as_text(each.label or ""), each.confidence)
+            for each in timeline.segments
+        )
+
+
+def _as_text(label: str) -> str:
+    return _FORMULA_START.sub(r"\1'", label)

@@ -1,0 +1,58 @@
+"""Progress through one video, on standard error."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from time import monotonic
+
+import av
+from rich import progress as bars
+from rich.console import Console
+
+from pipeline.errors import InputError
+from pipeline.timeline.exports.wording import clock_time
+from pipeline.video.container import open_bytes, open_container
+
+_LOG_INTERVAL_S = 5.0
+
+
+def claimed_duration_s(file: Path) -> float | None:
+    """What the header says, which may be nothing or wrong."""
+    with suppress(InputError):  # Decoding reports it.
+        if file.is_file():
+            with open_bytes(file, file.name) as content, open_container(content, file.name) as container:
+                return max(container.duration or 0, 0) / av.time_base or None
+    return None
+
+
+@contextmanager
+def show_video_progress(title: str, expected_s: float | None) -> Iterator[Callable[[float], None]]:
+    """Yields a function that takes the seconds done. A bar on a terminal; in a log, a line every few seconds."""
+    console = Console(stderr=True)
+    columns = (bars.TextColumn("{task.description}"), bars.BarColumn(), bars.TimeElapsedColumn())
+    display = bars.Progress(*columns, console=console, transient=True)
+    row = display.add_task(title, total=expected_s)
+    logged_at_s = -_LOG_INTERVAL_S
+
+    def text(done_s: float) -> str:
+        share = f" ({done_s / expected_s:.0%})" if expected_s else ""
+        return f"{title}: {clock_time(done_s).partition('.')[0]}{share}" if done_s else f"{title}..."
+
+    def update(done_s: float) -> None:
+        nonlocal expected_s, row, logged_at_s
+        if expected_s and done_s > expected_s:
+            # The header was wrong. Rich cannot take a total back, so the row is replaced.
+            display.remove_task(row)
+            expected_s, row = None, display.add_task(title, total=None)
+        if console.is_interactive:
+            display.update(row, completed=done_s, description=text(done_s))
+        elif monotonic() - logged_at_s >= _LOG_INTERVAL_S:
+            logged_at_s = monotonic()
+            print(text(done_s), file=sys.stderr, flush=True)
+
+    if console.is_interactive:
+        with display:
+            yield update
+    else:
+        yield update
