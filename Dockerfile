@@ -7,12 +7,18 @@ ENV PATH=/opt/actrec/bin:$PATH \
     ACTREC_PORT=8000 \
     ACTREC_STORE=/data
 
+# Pillow's own font has only Latin letters. Add fonts-noto-core and fonts-noto-cjk for labels in Asian scripts.
+ARG FONTS=fonts-dejavu-core
+RUN apt-get update && apt-get install -y --no-install-recommends $FONTS && rm -rf /var/lib/apt/lists/*
+
 RUN useradd --uid 10001 --create-home actrec \
     && install -d -o actrec -g actrec "$ACTREC_STORE" "$NUMBA_CACHE_DIR"
 
+# For a Dask worker: --build-arg EXTRAS=cluster
+ARG EXTRAS=
 RUN --mount=type=bind,target=/src \
     python -m venv /opt/actrec \
-    && /opt/actrec/bin/pip install --no-cache-dir -c /src/constraints.txt /src
+    && /opt/actrec/bin/pip install --no-cache-dir -c /src/constraints.txt "/src${EXTRAS:+[$EXTRAS]}"
 
 USER 10001
 WORKDIR /home/actrec

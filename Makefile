@@ -1,8 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PEER_PYTHON ?= .venv-peer/bin/python
+ROOT_ON_DEBIAN := [ "$$(id -u)" = 0 ] && grep -qs '^ID=debian' /etc/os-release
+APT_INSTALL := apt-get update && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends
 
-.PHONY: serve install test lint format browser speed constraints
+.PHONY: serve install test lint format browser nginx speed constraints
 .DELETE_ON_ERROR:
 
 # Options go in ARGS, as in: make serve ARGS="--port 9000"
@@ -11,7 +13,7 @@ serve: install
 
 install: .venv/.installed
 
-test: lint browser
+test: lint browser nginx
 	$(BIN)/pytest $(ARGS)
 
 lint: .venv/.installed-dev
@@ -25,9 +27,17 @@ format: .venv/.installed-dev
 
 browser: .venv/.installed-dev
 	@if command -v chromium || command -v chromium-browser || command -v google-chrome; then :; \
-	elif [ "$$(id -u)" = 0 ] && grep -qs '^ID=debian' /etc/os-release; then \
-		apt-get update && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends chromium; \
+	elif $(ROOT_ON_DEBIAN); then $(APT_INSTALL) chromium; \
 	else $(BIN)/playwright install chromium; fi
+
+# Unpacked rather than installed, because the package would start a server on port 80.
+nginx: .venv/.installed-dev
+	@if PATH="$(BIN):$$PATH:/usr/sbin" command -v nginx; then :; \
+	elif $(ROOT_ON_DEBIAN); then \
+		scratch=$$(mktemp -d) && trap 'rm -rf "$$scratch"' EXIT \
+		&& $(APT_INSTALL) openssl libpcre2-8-0 && (cd "$$scratch" && apt-get download nginx && dpkg -x nginx_*.deb .) \
+		&& cp "$$scratch/usr/sbin/nginx" $(BIN)/; \
+	else echo "nginx is not installed, so the tests of deploy/nginx will be skipped."; fi
 
 speed: install $(PEER_PYTHON)
 	$(BIN)/python -m benchmarks.speed --peer-python $(PEER_PYTHON) $(ARGS)
