@@ -9,11 +9,15 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import httpx
 
 ACTREC = (sys.executable, "-m", "service")
+KEY = "a-key-for-loopback-only"
+AUTHORIZED = {"Authorization": f"Bearer {KEY}"}
 
 # The first start ever compiles the kernels, perhaps on a busy machine.
 _START_TIMEOUT_S = 180
@@ -23,6 +27,8 @@ _START_TIMEOUT_S = 180
 class Server:
     url: str
     client: httpx.Client
+    admin: httpx.Client
+    """Sends `KEY`, which is the server's unless its settings say otherwise."""
     process: subprocess.Popen[bytes]
     log: Path
     ready_after_s: float
@@ -59,9 +65,10 @@ def serving(
     """
     port = free_port()
     url = f"http://127.0.0.1:{port}"
-    variables = {f"ACTREC_{name.upper()}": str(value) for name, value in (settings or {}).items()}
+    variables = {f"ACTREC_{name.upper()}": str(value) for name, value in {"api_key": KEY, **(settings or {})}.items()}
     arguments = [f"--port={port}", f"--workers={workers}", *([f"--store={store.absolute()}"] if store else [])]
-    with tempfile.TemporaryDirectory() as folder, httpx.Client(base_url=url, timeout=120, trust_env=False) as client:
+    connect = partial(httpx.Client, base_url=url, timeout=120, trust_env=False)
+    with tempfile.TemporaryDirectory() as folder, connect() as client, connect(headers=AUTHORIZED) as admin:
         log = Path(folder, "server.log")
         started = time.perf_counter()
         with log.open("wb") as output:
@@ -78,13 +85,24 @@ def serving(
                 if process.poll() is not None or time.perf_counter() - started > _START_TIMEOUT_S:
                     raise RuntimeError(f"The server did not become ready:\n{log.read_text()}")
                 time.sleep(0.05)
-            yield Server(url, client, process, log, time.perf_counter() - started)
+            yield Server(url, client, admin, process, log, time.perf_counter() - started)
         finally:
             process.terminate()
             with suppress(subprocess.TimeoutExpired):
                 process.wait(10)
             process.kill()
             process.wait()
+
+
+def await_job(admin: httpx.Client, accepted: httpx.Response) -> dict[str, Any]:
+    """The job that a request started, once it has ended."""
+    location = accepted.raise_for_status().headers["location"]
+    deadline = time.monotonic() + _START_TIMEOUT_S
+    while (job := admin.get(location).raise_for_status().json())["status"] in ("queued", "running"):
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"The job did not end: {job}")
+        time.sleep(0.05)
+    return dict(job)
 
 
 def _is_ready(client: httpx.Client) -> bool:

@@ -77,6 +77,10 @@ class ModelNotFoundError(NotFoundError):
     code = "model_not_found"
 
 
+class ExampleNotFoundError(NotFoundError):
+    code = "example_not_found"
+
+
 class ConflictError(ActrecError):
     """The store's present state forbids the change."""
 
@@ -89,6 +93,12 @@ class ReadOnlyModelError(ConflictError):
 
 class VersionInUseError(ConflictError):
     code = "version_in_use"
+
+
+class ExampleConflictError(ConflictError):
+    """The same clip is already stored, under another label or subject."""
+
+    code = "example_conflict"
 
 
 class DamagedModelError(ConflictError):

@@ -3,17 +3,23 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import metadata
-from typing import Any
 
 from fastapi import FastAPI
+from fastapi.middleware.cors import CORSMiddleware
 from fastapi.responses import RedirectResponse
 from fastapi_offline import FastAPIOffline
+from starlette.types import ASGIApp
 
 from service import problems
-from service.routes import health, models, recognition
+from service.api_key import load_key
+from service.metrics import Metrics
+from service.observation import Observation
+from service.openapi import complete_document
+from service.routes import examples, health, jobs, models, recognition, rollout
 from service.runtime import Runtime, start_runtime
 from service.settings import Settings
 
+_ROUTERS = [routes.router for routes in (recognition, models, examples, jobs, rollout, health)]
 _SWAGGER_UI = {
     "tryItOutEnabled": True,
     "displayRequestDuration": True,
@@ -22,10 +28,12 @@ _SWAGGER_UI = {
 }
 
 
-def create_app(settings: Settings) -> FastAPI:
+def create_app(settings: Settings) -> ASGIApp:
+    key, metrics = load_key(settings), Metrics()
+
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[dict[str, Runtime]]:
-        async with start_runtime(settings) as runtime:
+        async with start_runtime(settings, key, metrics) as runtime:
             yield {"runtime": runtime}
 
     package = metadata("actrec")
@@ -39,20 +47,21 @@ def create_app(settings: Settings) -> FastAPI:
         swagger_ui_parameters=_SWAGGER_UI,
         generate_unique_id_function=lambda route: route.name,
     )
-    for routes in (recognition, models, health):
-        app.include_router(routes.router)
+    for router in _ROUTERS:
+        app.include_router(router)
     app.add_route("/", lambda _: RedirectResponse("docs"), include_in_schema=False)
-    _declare_problem_schema(app)
-    return app
+    complete_document(app, _ROUTERS, settings)
+    # Wrapped rather than added, so that even the answer to a bug passes through both.
+    return Observation(_allow_origins(app, settings.cors_origins), metrics, access_log=settings.access_log)
 
 
-def _declare_problem_schema(app: FastAPI) -> None:
-    """FastAPI collects only the schemas of `application/json` responses."""
-    generate = app.openapi
-
-    def openapi() -> dict[str, Any]:
-        document = generate()
-        document["components"]["schemas"][problems.Problem.__name__] = problems.Problem.model_json_schema()
-        return document
-
-    app.openapi = openapi  # type: ignore[method-assign]
+def _allow_origins(app: ASGIApp, origins: tuple[str, ...]) -> ASGIApp:
+    if not origins:
+        return app
+    return CORSMiddleware(
+        app,
+        allow_origins=origins,
+        allow_methods=["*"],
+        allow_headers=["Authorization", "X-Request-ID"],
+        expose_headers=["Actrec-Model", "Content-Disposition", "Location", "Retry-After", "X-Request-ID"],
+    )

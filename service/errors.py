@@ -1,6 +1,6 @@
 """The branches of the error tree that only a server or its client can raise."""
 
-from pipeline.errors import ActrecError, InputError, LimitExceededError
+from pipeline.errors import ActrecError, ConflictError, InputError, LimitExceededError, NotFoundError
 
 
 class SettingsError(ActrecError):
@@ -11,6 +11,26 @@ class ServerError(ActrecError):
     """A server cannot be reached, or does not answer as actrec does."""
 
     code = "server_failed"
+
+
+class UnauthorizedError(ActrecError):
+    code = "unauthorized"
+
+
+class JobNotFoundError(NotFoundError):
+    code = "job_not_found"
+
+
+class TrainingInProgressError(ConflictError):
+    code = "training_in_progress"
+
+
+class InvalidLabelError(InputError):
+    code = "invalid_label"
+
+
+class InvalidArchiveError(InputError):
+    code = "invalid_archive"
 
 
 class MalformedUploadError(InputError):

@@ -1,4 +1,4 @@
-"""Video that is still encoded. The front process makes these; only `open` imports a decoder."""
+"""Video that is still encoded. The front process makes these; only their methods import a decoder."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,6 +10,8 @@ from pipeline.video.limits import Limits
 
 if TYPE_CHECKING:
     from pipeline.video.frame import Source
+
+_MICROSECONDS_PER_S = 1_000_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +25,13 @@ class ClipFootage:
 
         return Clip(self.data, name=self.name, limits=limits, threads=self.threads)
 
+    def stated_duration_s(self) -> float | None:
+        """What the header says, which is good enough for a progress bar."""
+        from pipeline.video.container import open_bytes, open_container
+
+        with open_bytes(self.data, self.name) as file, open_container(file, self.name) as container:
+            return max(container.duration or 0, 0) / _MICROSECONDS_PER_S or None
+
 
 @dataclass(frozen=True, slots=True)
 class BatchFootage:
@@ -33,6 +42,9 @@ class BatchFootage:
         from pipeline.video.batch import FrameBatch
 
         return FrameBatch(self.images, fps=self.fps, limits=limits)
+
+    def stated_duration_s(self) -> float | None:
+        return len(self.images) / self.fps if self.fps > 0 else None
 
 
 Footage = ClipFootage | BatchFootage

@@ -11,13 +11,16 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from pipeline.errors import ActrecError, ConflictError, InputError, NotFoundError, StorageError
-from service.errors import MalformedUploadError, UnavailableError, UploadTooLargeError
+from service.errors import MalformedUploadError, UnauthorizedError, UnavailableError, UploadTooLargeError
 
 MEDIA_TYPE = "application/problem+json"
+BUG_CODE = "internal_error"
+BUG_DETAIL = "The server met a bug, and logged it. Please report it with the log."
 
 # An error has the status of its nearest ancestor here.
 _STATUS: dict[type, int] = {
     MalformedUploadError: 400,
+    UnauthorizedError: 401,
     NotFoundError: 404,
     ConflictError: 409,
     UploadTooLargeError: 413,
@@ -28,6 +31,7 @@ _STATUS: dict[type, int] = {
 }
 _EXAMPLES = {
     400: ("malformed_upload", "The multipart body ends before its closing boundary. Send it again, whole."),
+    401: ("unauthorized", "This needs the API key. Send the header `Authorization: Bearer KEY`."),
     404: ("model_not_found", "No model named 'fals'. Available: basic-actions, falls"),
     409: ("damaged_model", "falls:2 fails its checksum. Train it again, or use another version."),
     413: ("upload_too_large", "The upload is over this server's limit of 2.0 GiB."),
@@ -35,7 +39,8 @@ _EXAMPLES = {
     503: ("overloaded", "The server's queue is full. Try again shortly."),
     507: ("storage_failed", "The server cannot hold the upload: No space left on device."),
 }
-_RETRY_AFTER_S = 1
+_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}
+_MAX_FAULTS = 5
 _CLIENT_CLOSED_REQUEST = 499
 
 
@@ -62,15 +67,18 @@ def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
     }
 
 
+def respond_to(error: ActrecError) -> Response:
+    status = next(_STATUS[ancestor] for ancestor in type(error).__mro__ if ancestor in _STATUS)
+    return _response(status, error.code, str(error), _HEADERS.get(status))
+
+
 async def answer(request: Request, error: Exception) -> Response:
     match error:
         case ActrecError():
-            status = next(_STATUS[ancestor] for ancestor in type(error).__mro__ if ancestor in _STATUS)
-            retry = {"Retry-After": str(_RETRY_AFTER_S)} if isinstance(error, UnavailableError) else None
-            return _response(status, error.code, str(error), retry)
+            request.state.logged = {"code": error.code}
+            return respond_to(error)
         case RequestValidationError():
-            faults = (f"`{fault['loc'][-1]}` is {fault['input']!r}: {fault['msg']}." for fault in error.errors())
-            return _response(422, "invalid_parameter", " ".join(faults))
+            return _response(422, "invalid_parameter", " ".join(map(_describe, error.errors()[:_MAX_FAULTS])))
         case HTTPException():
             detail = f"{request.method} {request.scope['path']}: {error.detail}. The routes are listed at /docs."
             return _response(error.status_code, HTTPStatus(error.status_code).name.lower(), detail, error.headers)
@@ -78,13 +86,20 @@ async def answer(request: Request, error: Exception) -> Response:
             return Response(status_code=_CLIENT_CLOSED_REQUEST)
         case _:
             # Uvicorn logs the traceback and then drops the connection, so the client must not reuse it.
-            detail = "The server met a bug, and logged it. Please report it with the log."
-            return _response(500, "internal_error", detail, {"Connection": "close"})
+            return _response(500, BUG_CODE, BUG_DETAIL, {"Connection": "close"})
 
 
 HANDLERS: dict[int | type[Exception], Any] = dict.fromkeys(
     [ActrecError, RequestValidationError, HTTPException, ClientDisconnect, Exception], answer
 )
+
+
+def _describe(fault: Mapping[str, Any]) -> str:
+    if fault["type"] == "json_invalid":
+        return 'The body is not valid JSON. Send an object, like {"name": "value"}.'
+    if fault["type"] == "missing":
+        return f"`{fault['loc'][-1]}` is missing."
+    return f"`{fault['loc'][-1]}` is {fault['input']!r:.80}: {fault['msg']}."
 
 
 def _problem(status: int, code: str, detail: str) -> Problem:

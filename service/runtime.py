@@ -1,15 +1,22 @@
 """What a running server holds, and the way from a request to a worker and back."""
 
 import asyncio
-from collections.abc import AsyncIterator
+import logging
+from collections.abc import AsyncIterator, Callable
 from contextlib import aclosing, asynccontextmanager
 from dataclasses import dataclass
 from functools import partial
+from time import perf_counter
 
 from starlette.requests import ClientDisconnect, Request
 
-from pipeline.store import ModelStore
+from pipeline.errors import ModelNotFoundError, StorageError
+from pipeline.results import Recognition, Timeline
+from pipeline.store import ExampleStore, ModelStore
+from service.api_key import ApiKey
 from service.errors import RequestTimeoutError
+from service.jobs.runner import JobRunner
+from service.metrics import Metrics
 from service.settings import Settings
 from service.uploads.body import receive_footage
 from service.uploads.scratch import Scratch
@@ -18,54 +25,114 @@ from service.workers import tasks
 from service.workers.pool import Pool
 from service.workers.protocol import Task, Value
 
+logger = logging.getLogger(__name__)
+
 
 @dataclass(frozen=True)
 class Runtime:
     settings: Settings
+    key: ApiKey
+    metrics: Metrics
     store: ModelStore
+    examples: ExampleStore
     scratch: Scratch
     pool: Pool
+    jobs: JobRunner
 
     def resolve(self, ref: str | None) -> tasks.StoredModel:
         """Resolved anew for each request, so that moving an alias takes effect at once, in every replica."""
         return tasks.StoredModel(self.settings.store, self.store.resolve(ref or self.settings.default_model))
 
-    async def analyse(self, request: Request, analysis: tasks.Analysis[Value]) -> Value:
-        """Receive the request's video, and run a picklable function of it in a worker."""
-        self.pool.check_room()  # Before the upload too, which would be wasted.
-        async with aclosing(Spool(self.scratch)) as spool, self._time_limit():
+    async def analyse(
+        self, request: Request, analysis: Callable[..., Value], ref: str | None, threshold: float | None
+    ) -> Value:
+        """Receive the request's video, and run one of the analyses in `tasks` on it in a worker."""
+        model, started_s = self.resolve(ref), perf_counter()
+        async with self.receiving() as spool:
             footage = await receive_footage(request, spool, self.settings)
-            task = partial(tasks.analyse_interruptibly, analysis, footage, self.settings.limits)
-            async with _while_connected(request):
-                return await self.pool.run(task, size_bytes=spool.size)
+            received_s = perf_counter()
+            while True:
+                bound = partial(analysis, model=model, threshold=threshold)
+                task = partial(tasks.analyse_interruptibly, bound, footage, self.settings.limits)
+                try:
+                    timed = await self.run_for(request, task, size_bytes=spool.size)
+                    break
+                except ModelNotFoundError:
+                    # While the video arrived, the alias may have moved on and its old version been deleted.
+                    gone, model = model, self.resolve(ref)
+                    if model == gone:
+                        raise
+        self.metrics.time_stage("upload", received_s - started_s)
+        self.metrics.time_stage("queue", perf_counter() - received_s - timed.decode_s - timed.analyse_s)
+        self.metrics.time_stage("decode", timed.decode_s)
+        self.metrics.time_stage("analyse", timed.analyse_s)
+        return timed.value
 
-    async def run(self, task: Task[Value]) -> Value:
-        """Run a picklable function that needs no upload in a worker."""
-        async with self._time_limit():
-            return await self.pool.run(task)
+    def note_answer(self, request: Request, answer: Recognition | Timeline) -> None:
+        """Count its verdicts, and name its model in the request's log line."""
+        self.metrics.count_verdicts(answer)
+        request.state.logged = {"model": f"{answer.model.name}:{answer.model.version}"}
 
     @asynccontextmanager
-    async def _time_limit(self) -> AsyncIterator[None]:
+    async def receiving(self) -> AsyncIterator[Spool]:
+        """Room for an upload that a worker will read, and the time limit on both."""
+        self.pool.check_room()  # Before the upload too, which would be wasted.
+        async with aclosing(Spool(self.scratch)) as spool, self.time_limit():
+            yield spool
+
+    async def run_for(self, request: Request, task: Task[Value], *, size_bytes: int) -> Value:
+        """Run a picklable function in a worker, for as long as the client of this fully read request stays."""
+        async with _while_connected(request):
+            return await self.pool.run(task, size_bytes=size_bytes)
+
+    async def run(self, task: Task[Value], *, urgent: bool = False) -> Value:
+        """Run a picklable function that needs no upload in a worker. It may run twice, so it must not write."""
+        async with self.time_limit():
+            return await self.pool.run(task, urgent=urgent)
+
+    @asynccontextmanager
+    async def time_limit(self) -> AsyncIterator[None]:
         limit_s = self.settings.request_timeout_s
         try:
             async with asyncio.timeout(limit_s):
                 yield
         except TimeoutError:
             raise RequestTimeoutError(
-                f"The request took over this server's limit of {limit_s:g} s. Send a shorter or smaller video."
+                f"The request took over this server's limit of {limit_s:g} s. Send a shorter or smaller video, "
+                "or ask for its timeline as a job."
             ) from None
 
 
 @asynccontextmanager
-async def start_runtime(settings: Settings) -> AsyncIterator[Runtime]:
+async def start_runtime(settings: Settings, key: ApiKey, metrics: Metrics) -> AsyncIterator[Runtime]:
     scratch = Scratch(settings.temp_dir, budget_bytes=settings.max_temp_bytes)
     scratch.sweep()
-    async with Pool(
-        settings.workers,
-        warm_up=partial(tasks.warm_up, settings.store, settings.default_model),
-        max_waiting=settings.workers * settings.queue_per_worker,
-    ) as pool:
-        yield Runtime(settings, ModelStore(settings.store), scratch, pool)
+    store = ModelStore(settings.store)
+    examples = ExampleStore(store)
+    async with (
+        Pool(
+            settings.workers,
+            warm_up=partial(tasks.warm_up, settings.store, settings.default_model),
+            max_waiting=settings.workers * settings.queue_per_worker,
+        ) as pool,
+        JobRunner(settings, scratch, metrics) as jobs,
+    ):
+        await asyncio.to_thread(_sweep_store, store, examples)
+        metrics.watch("queue_waiting", "Requests that wait for a worker.", lambda: pool.waiting)
+        metrics.watch("queue_capacity", "Requests that may run and wait together.", lambda: pool.capacity)
+        metrics.watch("workers_busy", "Workers that are on a request.", lambda: pool.busy)
+        metrics.watch("workers_alive", "Workers that have warmed up.", lambda: pool.alive)
+        metrics.watch("jobs_active", "Jobs that run or wait here.", lambda: jobs.active)
+        metrics.watch("temp_bytes", "Temporary disk that uploads hold.", lambda: scratch.used_bytes)
+        yield Runtime(settings, key, metrics, store, examples, scratch, pool, jobs)
+
+
+def _sweep_store(store: ModelStore, examples: ExampleStore) -> None:
+    try:
+        store.sweep()
+        examples.sweep()
+    except StorageError as error:
+        logger.warning("The store was not swept. %s", error)
 
 
 @asynccontextmanager

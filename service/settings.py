@@ -1,19 +1,23 @@
 """Everything an operator can set, by option or by `ACTREC_*` environment variable."""
 
+import re
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 from joblib import cpu_count
-from pydantic import ByteSize, DirectoryPath, Field, ValidationError
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import ByteSize, DirectoryPath, Field, SecretStr, ValidationError, field_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from pipeline.store import DEFAULT_MODEL
 from pipeline.video.limits import Limits
 from service.cli.options import DEFAULT_STORE
 from service.errors import SettingsError
+from service.logs import Format
 
 _ENV_PREFIX = "ACTREC_"
 _LIMITS = Limits()
+_KEY = re.compile(r"[!-~]+")
+_ORIGIN = re.compile(r"\*|[a-z][a-z0-9+.-]*://[^/*]+")
 
 
 class Settings(BaseSettings):
@@ -24,8 +28,16 @@ class Settings(BaseSettings):
     store: Path = DEFAULT_STORE
     default_model: str = DEFAULT_MODEL
     """Answers requests that name no model, and is loaded before the server is ready."""
-    access_log: bool = False
-    """Uvicorn writes the line before the response, which adds about 0.2 ms to each."""
+
+    api_key: SecretStr | None = None
+    """Without one, the first start generates one and keeps it in the store."""
+    require_key: bool = False
+    """For recognition and for reading models too."""
+    cors_origins: Annotated[tuple[str, ...], NoDecode] = ()
+    """Other sites whose pages may call this server, separated by commas."""
+
+    access_log: bool = True
+    log_format: Format = "auto"
 
     workers: int = Field(default_factory=cpu_count, ge=1)
     """joblib's count, unlike the standard library's, respects a container's CPU quota."""
@@ -37,6 +49,8 @@ class Settings(BaseSettings):
     max_duration_s: float = Field(default=_LIMITS.max_duration_s, gt=0)
     max_frames: int = Field(default=_LIMITS.max_frames, gt=0)
     """Images in one batch."""
+    max_unpacked_bytes: ByteSize = Field(default=ByteSize(4 * 2**30), gt=0)
+    """The content of a zip of examples."""
     temp_dir: DirectoryPath | None = None
     """Holds large uploads while they are in use. Without one, the system's temporary folder does."""
     max_temp_bytes: ByteSize = Field(default=ByteSize(8 * 2**30), gt=0)
@@ -46,6 +60,32 @@ class Settings(BaseSettings):
     upload_stall_s: float = Field(default=30, gt=0)
     drain_s: int = Field(default=25, ge=0)
     """How long running requests may take to finish after SIGTERM."""
+
+    max_running_jobs: int = Field(default=2, ge=1)
+    max_queued_jobs: int = Field(default=16, ge=0)
+    job_timeout_s: float = Field(default=24 * 3600, gt=0)
+    job_retention_s: float = Field(default=7 * 24 * 3600, gt=0)
+    """How long a job and its result stay in the store once it has ended."""
+
+    @field_validator("api_key")
+    @classmethod
+    def _fit_for_a_header(cls, key: SecretStr | None) -> SecretStr | None:
+        if key is None:
+            return None
+        text = key.get_secret_value().strip()  # A secret read from a file usually ends in a line break.
+        if not _KEY.fullmatch(text):
+            # Not a ValueError, which would be reported with the value.
+            raise SettingsError(f"{_ENV_PREFIX}API_KEY must be printable ASCII without spaces.")
+        return SecretStr(text)
+
+    @field_validator("cors_origins", mode="before")
+    @classmethod
+    def _split_origins(cls, given: str | tuple[str, ...]) -> tuple[str, ...]:
+        entries = given.replace(",", " ").split() if isinstance(given, str) else given
+        origins = tuple(entry.rstrip("/").lower() for entry in entries)
+        if not all(map(_ORIGIN.fullmatch, origins)):
+            raise ValueError("give origins like https://app.example.com, separated by commas, or *")
+        return origins
 
     @property
     def limits(self) -> Limits:

@@ -1,20 +1,27 @@
-"""Immutable numbered model versions and their aliases, as plain files. Imports no image or learning library."""
+"""Immutable model versions, their aliases and examples, as plain files. Imports no image or learning library."""
 
 from pipeline.store.built_in import BUILT_IN_NAMES, DEFAULT_MODEL, write_built_in
+from pipeline.store.example_folder import Annotation, NewExample, StoredExample
+from pipeline.store.example_store import ExampleStore
 from pipeline.store.manifest import CrossValidation, Manifest, Provenance, TrainedModel, TrainingSummary
 from pipeline.store.model_store import ModelStore
 from pipeline.store.references import DEFAULT_ALIAS, VersionId
-from pipeline.store.summaries import ModelSummary, VersionSummary
+from pipeline.store.summaries import ExampleSummary, ModelSummary, VersionSummary
 
 __all__ = [
     "BUILT_IN_NAMES",
     "DEFAULT_ALIAS",
     "DEFAULT_MODEL",
+    "Annotation",
     "CrossValidation",
+    "ExampleStore",
+    "ExampleSummary",
     "Manifest",
     "ModelStore",
     "ModelSummary",
+    "NewExample",
     "Provenance",
+    "StoredExample",
     "TrainedModel",
     "TrainingSummary",
     "VersionId",

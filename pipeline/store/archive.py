@@ -10,28 +10,36 @@ from pipeline.store.bundle import MANIFEST, Bundle, check_unpacked_size
 from pipeline.store.durable import put_file, storage_errors
 
 
-def write_archive(bundle: Bundle, path: Path) -> None:
+def pack_archive(bundle: Bundle) -> bytes:
     content = BytesIO()
     with zipfile.ZipFile(content, "w") as archive:
         for name, data in bundle.files().items():
             entry = zipfile.ZipInfo(name)  # Undated, so that a version always exports to the same bytes.
             entry.external_attr = 0o644 << 16
             archive.writestr(entry, data)
+    return content.getvalue()
+
+
+def write_archive(content: bytes, path: Path) -> None:
     with storage_errors(f"write {path}"), tempfile.TemporaryDirectory(dir=path.parent, prefix=".") as scratch:
-        put_file(path, content.getvalue(), scratch=Path(scratch))
+        put_file(path, content, scratch=Path(scratch))
 
 
-def read_archive(path: Path) -> Bundle:
+def read_archive(path: Path, title: str) -> Bundle:
     """Entries are read by their fixed names and never extracted, so none can land outside the store."""
-    not_a_model = f"{path.name} is not an exported model. Make one with `actrec models export`."
+    not_a_model = f"{title} is not an exported model. Make one with `actrec models export`."
     try:
         archive = zipfile.ZipFile(path)
     except OSError as error:
-        raise InputError(f"Cannot read {path.name}: {error.strerror}.") from error
+        raise InputError(f"Cannot read {title}: {error.strerror}.") from error
     except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
         raise InputError(not_a_model) from error
     with archive:
         if MANIFEST not in archive.namelist():
             raise InputError(not_a_model)
-        check_unpacked_size(archive, path.name)
-        return Bundle.read(archive.read, path.name)
+        check_unpacked_size(archive, title)
+        bundle = Bundle.read(archive.read, title)
+    # Checksums show only that nothing changed on the way, not that the content loads.
+    bundle.recognizer()
+    bundle.provenance()
+    return bundle

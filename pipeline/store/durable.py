@@ -1,9 +1,12 @@
 """File operations that happen wholly or not at all, and that survive a power cut once they return."""
 
 import os
+import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
+from typing import BinaryIO
 
 from pipeline.errors import StorageError
 
@@ -43,9 +46,9 @@ def move(source: Path, target: Path) -> None:
     sync_folder(source.parent)
 
 
-def put_file(target: Path, content: bytes, *, scratch: Path) -> None:
+def put_file(target: Path, content: bytes, *, scratch: Path, mode: int = 0o666) -> None:
     """Create or replace `target`. `scratch` is an empty folder on the same file system."""
-    _write(scratch / "file", content)
+    _write(scratch / "file", content, mode)
     move(scratch / "file", target)
 
 
@@ -59,8 +62,20 @@ def stage_folder(files: Mapping[str, bytes], *, scratch: Path) -> Path:
     return staged
 
 
-def _write(path: Path, content: bytes) -> None:
-    with path.open("xb") as file:
+def copy_file(source: Path, staged: Path) -> None:
+    """Write a copy of any size, ready to `move` into place."""
+    with source.open("rb") as original, _creating(staged) as file:
+        shutil.copyfileobj(original, file, 2**20)
+
+
+def _write(path: Path, content: bytes, mode: int = 0o666) -> None:
+    with _creating(path, mode) as file:
         file.write(content)
+
+
+@contextmanager
+def _creating(path: Path, mode: int = 0o666) -> Iterator[BinaryIO]:
+    with open(path, "xb", opener=partial(os.open, mode=mode)) as file:
+        yield file
         file.flush()
         os.fsync(file.fileno())

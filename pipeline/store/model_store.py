@@ -1,13 +1,9 @@
 """The store's operations and the rules that they keep."""
 
-import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
-
-from filelock import FileLock
 
 from pipeline.errors import (
     ConflictError,
@@ -17,14 +13,16 @@ from pipeline.errors import (
     VersionInUseError,
 )
 from pipeline.results import ModelInfo
-from pipeline.store.archive import read_archive, write_archive
+from pipeline.store.archive import pack_archive, read_archive, write_archive
 from pipeline.store.built_in import BUILT_IN_NAMES, BUILT_IN_ROOT
 from pipeline.store.bundle import Bundle, FileReader, read_manifest, renamed
-from pipeline.store.durable import make_folder, move, storage_errors
+from pipeline.store.durable import move
+from pipeline.store.example_folder import ExampleFolder
 from pipeline.store.manifest import Manifest, Provenance, TrainedModel
 from pipeline.store.model_folder import ModelFolder, list_names, read_number, write_number
 from pipeline.store.references import DEFAULT_ALIAS, NAME, VersionId, check_alias, check_name, parse_reference
 from pipeline.store.summaries import ModelSummary, VersionSummary
+from pipeline.store.turns import Turns
 
 if TYPE_CHECKING:
     from pipeline.recognizer import Model
@@ -38,6 +36,8 @@ class ModelStore:
 
     def __init__(self, root: Path) -> None:
         self.root = root
+        self._turns = Turns(root)
+        self.example_turns = Turns(root, "examples-")
 
     def resolve(self, ref: str) -> VersionId:
         """The version that `name`, `name:3` or `name@alias` means at this moment."""
@@ -76,29 +76,50 @@ class ModelStore:
 
     def list_models(self) -> list[ModelSummary]:
         """Built-in models first. Every version is verified, and damage is reported rather than raised."""
-        return [summary for name in self._names() if (summary := self._summarize(name)).versions]
+        return [summary for name in self._trained_names() if (summary := self._summarize(name)).versions]
 
     def describe(self, name: str) -> ModelSummary:
         self._existing(name)
         return self._summarize(name)
 
+    def aliases(self, name: str) -> dict[str, int]:
+        return self._folder(name).aliases()
+
+    def names(self) -> list[str]:
+        """Of the models that have a version or an example."""
+        return [name for name in self._folder_names() if self._has_content(name)]
+
+    def example_folder(self, name: str) -> ExampleFolder:
+        return ExampleFolder(self._folder(name).path / "examples")
+
+    def check_name_is_usable(self, name: str) -> None:
+        """Names that differ only by case would share one folder on macOS and Windows."""
+        _check_own(name)
+        for other in self._folder_names():
+            if other != name and other.lower() == name.lower() and self._has_content(other):
+                raise ConflictError(f"{name!r} differs only by case from the model {other!r}. Use that, or a new name.")
+
     def check_publishable(self, name: str) -> None:
         """Raise now what `publish` would raise for this name and this store, before any training time is spent."""
         with self._changing(name):
-            self._check_spelling(name)
+            self.check_name_is_usable(name)
 
     def publish(self, name: str, model: TrainedModel) -> VersionId:
         """Add a version. Only a model's first version becomes its default."""
         now = datetime.now(UTC).replace(microsecond=0)
-        return self._add(name, Bundle.pack(model, VersionId(name, 1), created_at=now))
+        return self.add(name, Bundle.pack(model, VersionId(name, 1), created_at=now))
 
-    def set_alias(self, version_id: VersionId, alias: str = DEFAULT_ALIAS) -> None:
-        """Create or move an alias. A damaged version is refused, so a promotion cannot take a model down."""
+    def set_alias(self, version_id: VersionId, alias: str = DEFAULT_ALIAS, *, verified: bool = False) -> None:
+        """Create or move an alias. A damaged version is refused, so a promotion cannot take a model down.
+
+        `verified` says that the caller has just had `verify` run, in a process that may load the version's method.
+        """
         check_alias(alias)
         self._holding(version_id)
         with self._changing(version_id.name) as scratch:
-            self.verify(version_id)
-            self._folder(version_id.name).set_alias(alias, version_id.version, scratch=scratch)
+            if not verified:
+                self.verify(version_id)
+            self._holding(version_id).set_alias(alias, version_id.version, scratch=scratch)
 
     def remove_alias(self, name: str, alias: str) -> None:
         folder = self._existing(name)
@@ -123,28 +144,39 @@ class ModelStore:
             self._discard(version_id.name, folder.version_path(version_id.version), scratch)
 
     def delete_model(self, name: str) -> None:
-        """Delete a model with all its versions and aliases."""
-        self._existing(name)
-        with self._changing(name) as scratch:
-            self._discard(name, self._existing(name).path, scratch)
+        """Delete a model with all its versions, aliases and examples."""
+        if not self._has_content(name):
+            raise self._no_model(name)
+        _check_own(name)
+        with self.example_turns.take(), self._changing(name) as scratch:
+            if not self._has_content(name):
+                raise self._no_model(name)
+            self._discard(name, self._folder(name).path, scratch)
+
+    def archive(self, version_id: VersionId) -> bytes:
+        """A verified version as the content of one file."""
+        return pack_archive(self._read(version_id))
 
     def export_version(self, version_id: VersionId, archive: Path) -> None:
-        write_archive(self._read(version_id), archive)
+        write_archive(self.archive(version_id), archive)
 
     def import_version(self, archive: Path, name: str | None = None) -> VersionId:
         """Verify an exported version and add it as the next version of `name`, by default the name it had."""
-        bundle = read_archive(archive)
-        # Checksums show only that nothing changed on the way, not that the content loads.
-        bundle.recognizer()
-        bundle.provenance()
-        return self._add(bundle.manifest.name if name is None else name, bundle)
+        bundle = read_archive(archive, archive.name)
+        return self.add(bundle.manifest.name if name is None else name, bundle)
 
-    def _add(self, name: str, bundle: Bundle) -> VersionId:
+    def add(self, name: str, bundle: Bundle) -> VersionId:
+        """Make a packed or verified bundle the next version of `name`."""
         with self._changing(name) as scratch:
-            self._check_spelling(name)
+            self.check_name_is_usable(name)
             version_id = VersionId(name, self._highest_version(name) + 1)
             self._folder(name).add_version(bundle.renamed(version_id), scratch=scratch)
         return version_id
+
+    def sweep(self) -> None:
+        """Remove what killed writers left. The next write would do so too."""
+        self._turns.sweep()
+        self.example_turns.sweep()
 
     def _discard(self, name: str, path: Path, scratch: Path) -> None:
         write_number(self._counter(name), self._highest_version(name), scratch=scratch)
@@ -157,41 +189,27 @@ class ModelStore:
         """Outlives the model, so that a deleted version's number is never given out again."""
         return self.root / ".last-version" / name.lower()
 
-    @contextmanager
-    def _changing(self, name: str) -> Iterator[Path]:
-        """Hold the writers' lock, and yield an empty scratch folder. The system frees a killed writer's lock."""
-        if check_name(name).lower() in BUILT_IN_NAMES:
-            raise ReadOnlyModelError(
-                f"{name!r} is reserved for a built-in model, which is read-only. Use another name."
-            )
-        scratch = self.root / ".scratch"
-        with storage_errors("write to the model store"):
-            make_folder(self.root)
-            with FileLock(self.root / ".lock"):
-                shutil.rmtree(scratch, ignore_errors=True)  # What a killed writer left.
-                scratch.mkdir()
-                try:
-                    yield scratch
-                finally:
-                    shutil.rmtree(scratch, ignore_errors=True)
-
-    def _check_spelling(self, name: str) -> None:
-        """Names that differ only by case would share one folder on macOS and Windows."""
-        for other in self._names():
-            if other != name and other.lower() == name.lower():
-                raise ConflictError(f"{name!r} differs only by case from the model {other!r}. Use that, or a new name.")
+    def _changing(self, name: str) -> AbstractContextManager[Path]:
+        _check_own(name)
+        return self._turns.take_with_scratch()
 
     def _folder(self, name: str) -> ModelFolder:
         return ModelFolder((BUILT_IN_ROOT if name in BUILT_IN_NAMES else self.root) / check_name(name))
 
-    def _names(self) -> list[str]:
+    def _folder_names(self) -> list[str]:
         own = sorted(name for name in list_names(self.root) if NAME.fullmatch(name) and name not in BUILT_IN_NAMES)
-        return [name for name in (*BUILT_IN_NAMES, *own) if self._folder(name).versions()]
+        return [*BUILT_IN_NAMES, *own]
+
+    def _trained_names(self) -> list[str]:
+        return [name for name in self._folder_names() if self._folder(name).versions()]
+
+    def _has_content(self, name: str) -> bool:
+        return bool(self._folder(name).versions() or self.example_folder(name).ids())
 
     def _existing(self, name: str) -> ModelFolder:
         folder = self._folder(name)
         if not folder.versions():
-            raise ModelNotFoundError(f"No model named {name!r}. Available: {', '.join(self._names()) or 'none'}.")
+            raise self._no_model(name)
         return folder
 
     def _holding(self, version_id: VersionId) -> ModelFolder:
@@ -199,6 +217,9 @@ class ModelStore:
         if not folder.has_version(version_id.version):
             raise self._no_version(version_id)
         return folder
+
+    def _no_model(self, name: str) -> ModelNotFoundError:
+        return ModelNotFoundError(f"No model named {name!r}. Available: {', '.join(self._trained_names()) or 'none'}.")
 
     def _no_version(self, version_id: VersionId) -> ModelNotFoundError:
         versions = ", ".join(map(str, self._existing(version_id.name).versions()))
@@ -239,3 +260,8 @@ class ModelStore:
                     )
                 )
         return ModelSummary(name=name, built_in=name in BUILT_IN_NAMES, aliases=folder.aliases(), versions=versions)
+
+
+def _check_own(name: str) -> None:
+    if check_name(name).lower() in BUILT_IN_NAMES:
+        raise ReadOnlyModelError(f"{name!r} is reserved for a built-in model, which is read-only. Use another name.")

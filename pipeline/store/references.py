@@ -55,6 +55,9 @@ class AliasId:
         check_name(self.name)
         check_alias(self.alias)
 
+    def __str__(self) -> str:
+        return f"{self.name}@{self.alias}"
+
 
 def parse_reference(reference: str) -> VersionId | AliasId:
     """Read `name`, `name:3` or `name@alias`."""

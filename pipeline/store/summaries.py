@@ -26,3 +26,11 @@ class ModelSummary(Result):
     built_in: bool = Field(description="Ships with the package, and is read-only.")
     aliases: dict[str, int] = Field(description="The version that each alias points to. `name` means `name@default`.")
     versions: list[VersionSummary]
+
+
+class ExampleSummary(Result):
+    """What one model has been given to learn from."""
+
+    model: str
+    examples: int
+    labels: dict[str, int] = Field(description="How many examples have each label.")

@@ -7,12 +7,12 @@ from fastapi import APIRouter, Path
 
 from pipeline.store import DEFAULT_MODEL, Manifest, ModelSummary, VersionId
 from service import problems
-from service.routes.parameters import Running
+from service.routes.access import PublicRoute
+from service.routes.parameters import Running, Version
 
-router = APIRouter(prefix="/models", tags=["Models"])
+router = APIRouter(prefix="/models", tags=["Models"], route_class=PublicRoute)
 
 Name = Annotated[str, Path(examples=[DEFAULT_MODEL])]
-Version = Annotated[int, Path(ge=1, lt=2**31, examples=[1])]
 
 
 @router.get("", summary="List the models", responses=problems.documented(422, 503))

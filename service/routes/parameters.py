@@ -2,11 +2,18 @@
 
 from typing import Annotated, cast
 
-from fastapi import Depends, Query
-from pydantic import WithJsonSchema
+from fastapi import Depends, Path, Query
+from pydantic import BaseModel, ConfigDict, WithJsonSchema
 from starlette.requests import HTTPConnection
 
 from service.runtime import Runtime
+
+VERSION_LIMIT = 2**31
+
+
+class JsonBody(BaseModel):
+    # A misspelt field must not pass for one that was left out.
+    model_config = ConfigDict(extra="forbid")
 
 
 async def _runtime(connection: HTTPConnection) -> Runtime:
@@ -14,6 +21,8 @@ async def _runtime(connection: HTTPConnection) -> Runtime:
 
 
 Running = Annotated[Runtime, Depends(_runtime)]
+OwnName = Annotated[str, Path(examples=["gestures"])]
+Version = Annotated[int, Path(ge=1, lt=VERSION_LIMIT, examples=[1])]
 # A query parameter can be absent but not null, which the generated schemas would claim.
 ModelQuery = Annotated[
     str | None,

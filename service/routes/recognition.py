@@ -1,16 +1,18 @@
 """Routes that take a video."""
 
-from functools import partial
-
 from fastapi import APIRouter, Request, Response
 
 from pipeline.results import Recognition, Timeline
 from service import problems
+from service.routes import downloads
+from service.routes.access import PublicRoute
 from service.routes.parameters import ModelQuery, Running, ThresholdQuery
-from service.uploads.form import BINARY, REQUEST_BODY
+from service.uploads.form import REQUEST_BODY
 from service.workers import tasks
 
-router = APIRouter(tags=["Recognition"], responses=problems.documented(400, 404, 409, 413, 422, 503, 507))
+router = APIRouter(
+    tags=["Recognition"], route_class=PublicRoute, responses=problems.documented(400, 404, 409, 413, 422, 503, 507)
+)
 
 _EXAMPLE = {
     "status": "recognized",
@@ -35,7 +37,9 @@ async def recognize(
     request: Request, runtime: Running, model: ModelQuery = None, threshold: ThresholdQuery = None
 ) -> Recognition:
     """One verdict for the whole video, with a score for every class. The video is not kept."""
-    return await runtime.analyse(request, partial(tasks.recognize, model=runtime.resolve(model), threshold=threshold))
+    recognition = await runtime.analyse(request, tasks.recognize, model, threshold)
+    runtime.note_answer(request, recognition)
+    return recognition
 
 
 @router.post("/timeline", summary="Say who did what, when and where", openapi_extra={"requestBody": REQUEST_BODY})
@@ -43,7 +47,9 @@ async def timeline(
     request: Request, runtime: Running, model: ModelQuery = None, threshold: ThresholdQuery = None
 ) -> Timeline:
     """Each tracked actor's segments, with boxes. Time without motion has no segment. The video is not kept."""
-    return await runtime.analyse(request, partial(tasks.timeline, model=runtime.resolve(model), threshold=threshold))
+    answer = await runtime.analyse(request, tasks.timeline, model, threshold)
+    runtime.note_answer(request, answer)
+    return answer
 
 
 @router.post(
@@ -51,11 +57,16 @@ async def timeline(
     summary="Draw what the method saw",
     openapi_extra={"requestBody": REQUEST_BODY},
     response_class=Response,
-    responses={200: {"description": "The picture", "content": {"image/png": {"schema": BINARY}}}},
+    responses=downloads.documented(
+        "image/png", "The picture. The header `Actrec-Model` names the version that made it"
+    ),
 )
 async def explain(
     request: Request, runtime: Running, model: ModelQuery = None, threshold: ThresholdQuery = None
 ) -> Response:
     """A captioned picture of the grounds for the verdict, with the class scores. The video is not kept."""
-    _, png = await runtime.analyse(request, partial(tasks.explain, model=runtime.resolve(model), threshold=threshold))
-    return Response(png, media_type="image/png")
+    recognition, png = await runtime.analyse(request, tasks.explain, model, threshold)
+    runtime.note_answer(request, recognition)
+    return Response(
+        png, media_type="image/png", headers={"Actrec-Model": f"{recognition.model.name}:{recognition.model.version}"}
+    )

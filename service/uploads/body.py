@@ -1,37 +1,79 @@
 """Reading a request's body, within the limits on its size and pace."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import closing
 
 from python_multipart.multipart import parse_options_header
+from starlette.datastructures import MutableHeaders
 from starlette.requests import ClientDisconnect, Request
+from starlette.types import Message
 
-from service.errors import MissingInputError, UploadStalledError, UploadTooLargeError
+from service.errors import MissingInputError, UnknownFieldError, UploadStalledError, UploadTooLargeError
 from service.footage import ClipFootage, Footage
 from service.settings import Settings
+from service.uploads.file_form import FileForm, UploadedFile
 from service.uploads.form import FILE_FIELDS, REMEDY, UNNAMED_CLIP, VideoForm
-from service.uploads.multipart import PartReader
+from service.uploads.multipart import Part, PartReader
 from service.uploads.spool import Spool
+
+_MAX_JSON_BYTES = 2**16
 
 
 async def receive_footage(request: Request, spool: Spool, settings: Settings) -> Footage:
     """The video that a request carries. It can be read for as long as the spool is open."""
+    form = VideoForm(max_frames=settings.max_frames)
+    if await _receive(request, spool, settings, FILE_FIELDS, form.add):
+        return form.footage(await spool.contents())
+    if not spool.size:
+        raise MissingInputError(f"The request's body is empty. {REMEDY}")
+    return ClipFootage(UNNAMED_CLIP, await spool.contents())
+
+
+async def receive_file(
+    request: Request, spool: Spool, settings: Settings, *, text_fields: Collection[str] = ()
+) -> UploadedFile:
+    """The one file that a request carries. It exists for as long as the spool is open."""
+    form = FileForm(text_fields)
+    await _receive(request, spool, settings, frozenset({"file"}), form.add)
+    if not spool.size:
+        raise MissingInputError("The request has no file, or an empty one. Send it as `file`, or as the raw body.")
+    return UploadedFile((form.file and form.file.filename) or "upload", await spool.path(), form.fields)
+
+
+async def with_json_body(request: Request, settings: Settings) -> Request:
+    """The request with its body read within limits, and taken as JSON: `curl -d` calls what it sends a form."""
+    if request.query_params:
+        raise UnknownFieldError(f"`{next(iter(request.query_params))}` does not go in the URL. Send a JSON body.")
+    body, more = b"", True
+    while more:
+        chunk, more = await _next_chunk(request, settings.upload_stall_s)
+        body += chunk
+        if len(body) > _MAX_JSON_BYTES:
+            raise UploadTooLargeError(f"This route takes a JSON object of up to {_MAX_JSON_BYTES // 1024} KiB.")
+
+    async def replay() -> Message:
+        return {"type": "http.request", "body": body}
+
+    MutableHeaders(scope=request.scope)["content-type"] = "application/json"
+    return Request(request.scope, replay)
+
+
+async def _receive(
+    request: Request, spool: Spool, settings: Settings, file_fields: frozenset[str], on_part: Callable[[Part], None]
+) -> bool:
+    """Spool a raw body, or the files of a form. True for a form."""
     media_type, options = parse_options_header(request.headers.get("content-type"))
-    # Any other type is a raw clip: `curl --data-binary` calls what it sends a URL-encoded form.
+    # Any other type is a raw file: `curl --data-binary` calls what it sends a URL-encoded form.
     if media_type != b"multipart/form-data":
         await _read_body(request, spool.append, spool, settings)
-        if not spool.size:
-            raise MissingInputError(f"The request's body is empty. {REMEDY}")
-        return ClipFootage(UNNAMED_CLIP, await spool.contents())
-
-    form = VideoForm(max_frames=settings.max_frames)
+        return False
     with closing(
-        PartReader(options.get(b"boundary", b""), spool, spooled_fields=FILE_FIELDS, on_part=form.add)
+        PartReader(options.get(b"boundary", b""), spool, spooled_fields=file_fields, on_part=on_part)
     ) as parts:
         await _read_body(request, parts.write, spool, settings)
         parts.finish()
-    return form.footage(await spool.contents())
+    return True
 
 
 async def _read_body(request: Request, consume: Callable[[bytes], None], spool: Spool, settings: Settings) -> None:

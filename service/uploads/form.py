@@ -56,8 +56,8 @@ class VideoForm:
         self._fps: float | None = None
 
     def add(self, part: Part) -> None:
-        if not part.size and not part.filename:
-            return  # How a browser sends a control that was left blank.
+        if part.is_blank:
+            return
         match part.field:
             case "file" if self._file:
                 raise ConflictingInputsError("The form has more than one `file`. Send one clip per request.")

@@ -15,7 +15,7 @@ from service.errors import MalformedUploadError
 from service.uploads.spool import Spool
 
 _MAX_NAME_LENGTH = 200
-_MAX_TEXT_BYTES = 200
+_MAX_TEXT_BYTES = 1024
 
 # The parser logs every fault that it then raises. They are the client's, who is told.
 logging.getLogger("python_multipart").setLevel(logging.ERROR)
@@ -30,6 +30,11 @@ class Part:
     size: int = 0
     text: bytes = b""
     """The content, if its field is not spooled."""
+
+    @property
+    def is_blank(self) -> bool:
+        """How a browser sends a control that was left blank."""
+        return not self.size and not self.filename
 
 
 class PartReader:

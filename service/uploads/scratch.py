@@ -1,18 +1,24 @@
 """The temporary disk that all of a server's uploads share."""
 
+import asyncio
 import fcntl
+import os
+import shutil
 import tempfile
-from contextlib import suppress
+from collections.abc import AsyncIterator, Iterator
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
+from pipeline.store.durable import storage_errors
 from service.errors import OverloadedError
 
 _PREFIX = "actrec-upload-"
+_FOLDER_LOCK = ".lock"
 
 
 class Scratch:
-    """Hands out temporary files, within a budget.
+    """Hands out temporary files and folders, within a budget.
 
     Each file is locked while it is open. The kernel drops a dead process's locks, which tells what a crash left
     behind from what another replica is using, even one in another container.
@@ -20,17 +26,19 @@ class Scratch:
 
     def __init__(self, folder: Path | None, *, budget_bytes: int) -> None:
         self._folder = (folder or Path(tempfile.gettempdir())).absolute()
-        self._free_bytes = budget_bytes
+        self._budget_bytes = budget_bytes
+        self.used_bytes = 0
 
     def sweep(self) -> None:
         for path in self._folder.glob(f"{_PREFIX}*"):
             # What is locked, gone or another user's is not ours to remove.
             with suppress(OSError):
+                lock = path / _FOLDER_LOCK if path.is_dir() else path
                 # An empty file may be about to get its lock.
-                if path.stat().st_size:
-                    with path.open("r+b") as file:
+                if lock.stat().st_size:
+                    with lock.open("r+b") as file:
                         fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                        path.unlink()
+                        (shutil.rmtree if path.is_dir() else os.unlink)(path)
 
     def create(self) -> IO[bytes]:
         """A file that is deleted when it is closed."""
@@ -38,10 +46,38 @@ class Scratch:
         fcntl.flock(file, fcntl.LOCK_EX)
         return file
 
+    @asynccontextmanager
+    async def folder(self, size_bytes: int = 0) -> AsyncIterator[Path]:
+        """A private folder, for another process to put this much in."""
+        async with AsyncExitStack() as stack:
+            self.reserve(size_bytes)
+            stack.callback(self.release, size_bytes)
+            with storage_errors("make a temporary folder"):
+                path = Path(tempfile.mkdtemp(prefix=_PREFIX, dir=self._folder))
+                stack.push_async_callback(asyncio.to_thread, shutil.rmtree, path, ignore_errors=True)
+                lock = stack.enter_context((path / _FOLDER_LOCK).open("xb", buffering=0))
+                fcntl.flock(lock, fcntl.LOCK_EX)
+                lock.write(b"locked")
+            yield path
+
     def reserve(self, size_bytes: int) -> None:
-        if size_bytes > self._free_bytes:
+        if self.used_bytes + size_bytes > self._budget_bytes:
             raise OverloadedError("Other uploads fill the server's temporary disk. Try again shortly.")
-        self._free_bytes -= size_bytes
+        self.used_bytes += size_bytes
 
     def release(self, size_bytes: int) -> None:
-        self._free_bytes += size_bytes
+        self.used_bytes -= size_bytes
+
+
+@contextmanager
+def temporary_files_in(folder: Path) -> Iterator[None]:
+    """Send the pipeline's temporary files to a folder that is removed even if this process is killed.
+
+    It affects the whole process and those that it starts, so it is for workers only.
+    """
+    before = tempfile.gettempdir()
+    os.environ["TMPDIR"] = tempfile.tempdir = str(folder)
+    try:
+        yield
+    finally:
+        os.environ["TMPDIR"] = tempfile.tempdir = before

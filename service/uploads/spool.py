@@ -34,7 +34,12 @@ class Spool:
             whole = b"".join(self._pending)
             self._pending = [whole]
             return whole
+        return await self.path()
+
+    async def path(self) -> Path:
+        """The contents as a file, however few they are."""
         await self._write_pending()
+        assert self._file is not None
         return Path(self._file.name)
 
     async def aclose(self) -> None:

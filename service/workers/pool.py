@@ -11,9 +11,11 @@ is interrupted, and starts again when its turn there comes. Tasks must therefore
 
 import asyncio
 import logging
+import math
 import time
 from collections.abc import AsyncIterator
 from contextlib import ExitStack, asynccontextmanager
+from contextvars import Context
 from typing import Self, cast
 
 from service.errors import OverloadedError
@@ -32,9 +34,10 @@ class Pool:
     def __init__(self, size: int, *, warm_up: Task[object], max_waiting: int, short_s: float = 1.0) -> None:
         self._size = size
         self._warm_up = warm_up
-        self._capacity = size + max_waiting
+        self.capacity = size + max_waiting
         self._short_s = short_s
         self._admitted = 0
+        self.busy = 0
         self._short_lane = Slots(size)
         self._long_lane = Slots(size)
         # Last in, first out: the worker that just finished has the model in the processor's cache.
@@ -57,16 +60,26 @@ class Pool:
         """Every worker has warmed up since the start, and at least one is alive."""
         return self._started and bool(self._warm)
 
+    @property
+    def alive(self) -> int:
+        return len(self._warm)
+
+    @property
+    def waiting(self) -> int:
+        return self._admitted - self.busy
+
     def check_room(self) -> None:
-        if self._admitted >= self._capacity:
+        if self._admitted >= self.capacity:
             raise OverloadedError("The server's queue is full. Try again shortly.")
 
-    async def run(self, task: Task[Value], *, size_bytes: int = 0) -> Value:
-        """Run a picklable task in a worker. Cancelling this stops the work."""
-        self.check_room()
+    async def run(self, task: Task[Value], *, size_bytes: int = 0, urgent: bool = False) -> Value:
+        """Run a picklable task in a worker. Cancelling this stops the work. An urgent one goes first, full or not."""
+        if not urgent:
+            self.check_room()
+        rank = -math.inf if urgent else time.monotonic() + size_bytes / _RANK_BYTES_PER_S
         self._admitted += 1
         try:
-            outcome = await self._schedule(task, rank=time.monotonic() + size_bytes / _RANK_BYTES_PER_S)
+            outcome = await self._schedule(task, rank)
         finally:
             self._admitted -= 1
         return cast(Value, outcome.unwrap())
@@ -101,15 +114,18 @@ class Pool:
             self._idle.put_nowait(worker)
             raise
         outcome.add_done_callback(lambda _: self._idle.put_nowait(worker))
+        self.busy += 1
         try:
             yield outcome
         finally:
+            self.busy -= 1
             if not outcome.done():
                 worker.interrupt()
 
     def _grow_to(self, count: int) -> None:
         while len(self._supervisors) < count:
-            self._supervisors.append(asyncio.create_task(self._supervise()))
+            # In a context of its own, or its log lines would bear the id of the request that it started under.
+            self._supervisors.append(asyncio.create_task(self._supervise(), context=Context()))
 
     async def _supervise(self) -> None:
         """Keep one worker running."""

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from importlib.resources import files
 from pathlib import Path
-from typing import TYPE_CHECKING
+from time import perf_counter
+from typing import TYPE_CHECKING, Generic, NamedTuple
 
 from pipeline.results import Recognition, Timeline, VideoInfo
 from pipeline.store import ModelStore, VersionId
@@ -29,6 +30,12 @@ class StoredModel:
 
     store: Path
     version: VersionId
+
+
+class Timed(NamedTuple, Generic[Value]):
+    value: Value
+    decode_s: float
+    analyse_s: float
 
 
 @lru_cache(maxsize=_CACHED_MODELS)
@@ -62,9 +69,11 @@ def analyse(analysis: Analysis[Value], footage: Footage, limits: Limits) -> Valu
     return analysis(footage.open(limits))
 
 
-def analyse_interruptibly(analysis: Analysis[Value], footage: Footage, limits: Limits) -> Value:
+def analyse_interruptibly(analysis: Analysis[Value], footage: Footage, limits: Limits) -> Timed[Value]:
     """For the server's workers, which can be told to stop between frames."""
-    return analysis(_Interruptible(footage.open(limits)))
+    started_s, source = perf_counter(), _Watched(footage.open(limits))
+    value = analysis(source)
+    return Timed(value, source.decode_s, perf_counter() - started_s - source.decode_s)
 
 
 def warm_up(store: Path, ref: str) -> None:
@@ -77,14 +86,19 @@ def warm_up(store: Path, ref: str) -> None:
     recognize(sample.open(Limits()), model=model, threshold=None)
 
 
-@dataclass(frozen=True, slots=True)
-class _Interruptible:
+@dataclass(slots=True)
+class _Watched:
     source: "Source"
+    decode_s: float = 0.0
 
     def frames(self, parameters: "FrameParameters") -> Iterator["Frame"]:
+        resumed_s = perf_counter()
         for frame in self.source.frames(parameters):
+            self.decode_s += perf_counter() - resumed_s
             checkpoint()
             yield frame
+            resumed_s = perf_counter()
+        self.decode_s += perf_counter() - resumed_s
 
     @property
     def info(self) -> VideoInfo:

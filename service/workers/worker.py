@@ -43,6 +43,17 @@ class Worker:
             )
         return cls(process, reader, writer)
 
+    @classmethod
+    async def run_once(cls, task: Task[object]) -> Outcome:
+        """Run a task in a process of its own. Cancelling this kills it."""
+        worker = await cls.start()
+        attending = asyncio.create_task(worker.attend())
+        try:
+            return await asyncio.shield(worker.submit(task))
+        finally:
+            worker._kill()
+            await attending
+
     def submit(self, task: Task[object]) -> asyncio.Future[Outcome]:
         """The future is always settled, by the worker's answer or by its death. It must not be cancelled."""
         self._writer.writelines(encode(task))

@@ -1,9 +1,11 @@
 import csv
 import http.client
 import io
+import shutil
 import socket
 import subprocess
 import time
+import zipfile
 from contextlib import contextmanager
 
 import av
@@ -25,6 +27,40 @@ def server(store_root, uploads_dir):
     """Shared by the tests that leave it as they found it."""
     with serving(store=store_root, settings={"default_model": "figures", "temp_dir": uploads_dir}) as running:
         yield running
+
+
+@pytest.fixture(scope="session")
+def school_store(store_root, tmp_path_factory):
+    return shutil.copytree(store_root, tmp_path_factory.mktemp("school") / "store")
+
+
+@pytest.fixture(scope="session")
+def school_temp(tmp_path_factory):
+    return tmp_path_factory.mktemp("school-temp")
+
+
+@pytest.fixture(scope="session")
+def school(school_store, school_temp):
+    """A server whose store tests may write to, each under model names of its own."""
+    settings = {"default_model": "figures", "temp_dir": school_temp, "max_unpacked_bytes": "8MiB"}
+    with serving(store=school_store, settings=settings) as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def zipped():
+    def pack(entries):
+        with zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+            for name, data in entries.items():
+                archive.writestr(name, data)
+        return content.getvalue()
+
+    return pack
+
+
+@pytest.fixture(scope="session")
+def dataset_zip(dataset, zipped):
+    return zipped({str(path.relative_to(dataset)): path.read_bytes() for path in dataset.rglob("*.*")})
 
 
 @pytest.fixture(scope="session")
@@ -105,10 +141,10 @@ def open_upload():
     """Start a raw upload on a bare socket, which a test can stall, finish or drop."""
 
     @contextmanager
-    def start(server, body, *, length=None):
+    def start(server, body, *, length=None, route="POST /recognize", headers=""):
         url = httpx.URL(server.url)
         with socket.create_connection((url.host, url.port), timeout=60) as connection:
-            head = f"POST /recognize HTTP/1.1\r\nHost: test\r\nContent-Length: {length or len(body)}\r\n\r\n"
+            head = f"{route} HTTP/1.1\r\nHost: test\r\n{headers}Content-Length: {length or len(body)}\r\n\r\n"
             connection.sendall(head.encode() + body)
             yield connection
 

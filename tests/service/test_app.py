@@ -48,7 +48,7 @@ def test_the_openapi_document_types_every_error(server):
     for operations in document["paths"].values():
         for operation in operations.values():
             for status, answer in operation["responses"].items():
-                assert status == "200" or answer["content"].keys() == {"application/problem+json"}
+                assert status.startswith("2") or answer["content"].keys() == {"application/problem+json"}
 
 
 def test_the_front_process_loads_no_image_library(server, walk):

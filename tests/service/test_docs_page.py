@@ -4,6 +4,8 @@ import shutil
 import pytest
 from playwright.sync_api import sync_playwright
 
+from benchmarks.serving import KEY
+
 
 @pytest.fixture(scope="module")
 def browser():
@@ -48,3 +50,13 @@ def test_frames_can_be_uploaded(page, walk_frames):
         picker.set_input_files({"name": f"{index}.jpg", "mimeType": "image/jpeg", "buffer": image})
     page.locator("[data-property-name=fps] input[type=text]").fill(str(fps / 3))
     assert execute(page)["video"]["duration_s"] == pytest.approx(24 / fps, abs=0.01)
+
+
+def test_the_authorize_button_sends_the_key(page):
+    page.get_by_text("Name the action in a video").click()
+    page.get_by_role("button", name="Authorize", exact=True).click()
+    page.locator(".modal-ux input").fill(KEY)
+    page.locator(".modal-ux button.authorize").click()
+    page.locator(".modal-ux button.btn-done").click()
+    page.get_by_text("List the jobs").click()
+    assert execute(page) == []

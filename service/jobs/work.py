@@ -1,0 +1,50 @@
+"""What a kind of job supplies, and the process in which it runs."""
+
+import os
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Generic
+
+from pipeline.results import Timeline
+from pipeline.store.durable import storage_errors
+from service.jobs.folder import JobFolder
+from service.jobs.records import Kind, Progress, TrainingResult
+from service.uploads.scratch import temporary_files_in
+from service.workers.child import checkpoint
+from service.workers.protocol import Value
+
+Reporter = Callable[[Progress], None]
+
+# Against a busy recognition worker this gets a tenth of a core. The lowest priority would get nearly nothing.
+_NICENESS = 10
+_REPORT_INTERVAL_S = 0.1
+
+
+@dataclass(frozen=True)
+class Work(Generic[Value]):
+    kind: Kind
+    model: str
+    compute: Callable[[Reporter], Value]
+    """Picklable. It runs in a process of its own, which may be killed at any point."""
+    conclude: Callable[[Value], TrainingResult | Timeline]
+    """Runs on a thread of the server, once the job can no longer be cancelled."""
+
+
+def compute_in_background(compute: Callable[[Reporter], Value], folder: JobFolder, scratch: Path) -> Value:
+    """The only task of a job's process. The processes that it starts inherit all that is set here."""
+    os.nice(_NICENESS)
+    # After a kill, multiprocessing cleans up by itself, and would say so in the server's log.
+    os.environ["PYTHONWARNINGS"] = "ignore:resource_tracker"
+    stage, due_s = "", 0.0
+
+    def report(progress: Progress) -> None:
+        nonlocal stage, due_s
+        checkpoint()
+        if progress.stage != stage or progress.done == progress.total or time.monotonic() >= due_s:
+            folder.write_progress(progress)
+            stage, due_s = progress.stage, time.monotonic() + _REPORT_INTERVAL_S
+
+    with storage_errors("use the job's files"), temporary_files_in(scratch):
+        return compute(report)

@@ -1,0 +1,19 @@
+"""Answers that are files."""
+
+from typing import Any
+from urllib.parse import quote
+
+from service.uploads.form import BINARY
+
+
+def documented(media_type: str, description: str) -> dict[int | str, dict[str, Any]]:
+    return {200: {"description": description, "content": {media_type: {"schema": BINARY}}}}
+
+
+def attachment(filename: str) -> dict[str, str]:
+    """Headers that make a browser save the answer, and never run it, whatever a user put in it or called it."""
+    encoded = quote(filename.rpartition("/")[2], safe="")
+    return {
+        "Content-Disposition": f"attachment; filename=\"{encoded}\"; filename*=UTF-8''{encoded}",
+        "X-Content-Type-Options": "nosniff",
+    }

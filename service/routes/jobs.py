@@ -1,0 +1,66 @@
+"""Routes that start, follow and cancel jobs."""
+
+from fastapi import APIRouter, Request, Response
+from pydantic import Field
+
+from pipeline.methods import DEFAULT_METHOD, METHOD_NAMES
+from service import problems
+from service.jobs.records import Job, JobSummary
+from service.jobs.timeline import start_timeline
+from service.routes.access import KeyedRoute
+from service.routes.parameters import JsonBody, ModelQuery, OwnName, Running, ThresholdQuery
+from service.teaching.training import start_training
+from service.uploads.form import REQUEST_BODY
+
+router = APIRouter(tags=["Training and jobs"], route_class=KeyedRoute)
+
+_CANNOT_START = problems.documented(400, 404, 409, 413, 422, 503, 507)
+
+
+class TrainingOptions(JsonBody):
+    method: str = Field(default=DEFAULT_METHOD, json_schema_extra={"enum": list(METHOD_NAMES)})
+    preset: str | None = Field(default=None, description="Such as `paper`, where a method has it.", examples=[None])
+
+
+@router.post("/models/{name}/train", summary="Train a new version", status_code=202, responses=_CANNOT_START)
+async def train(response: Response, runtime: Running, name: OwnName, options: TrainingOptions | None = None) -> Job:
+    """Learns from the model's examples, and ends in a new version with its evaluation. The body is optional."""
+    options = options or TrainingOptions()
+    return _located(await start_training(runtime, name, options.method, options.preset), response)
+
+
+@router.post(
+    "/timeline/jobs",
+    summary="Make a long video's timeline as a job",
+    status_code=202,
+    openapi_extra={"requestBody": REQUEST_BODY},
+    responses=_CANNOT_START,
+)
+async def timeline_job(
+    request: Request, response: Response, runtime: Running, model: ModelQuery = None, threshold: ThresholdQuery = None
+) -> Job:
+    """Takes what `POST /timeline` takes, and has its answer as the result. The video is not kept."""
+    return _located(await start_timeline(runtime, request, model, threshold), response)
+
+
+@router.get("/jobs", summary="List the jobs")
+def list_jobs(runtime: Running) -> list[JobSummary]:
+    """Those of every replica, newest first, without their results."""
+    return runtime.jobs.ledger.summaries()
+
+
+@router.get("/jobs/{id}", summary="Follow a job", responses=problems.documented(404, 422))
+def read_job(runtime: Running, id: str) -> Job:
+    """Its progress, and in the end its result or its error."""
+    return runtime.jobs.ledger.get(id)
+
+
+@router.delete("/jobs/{id}", summary="Cancel a job", status_code=202, responses=problems.documented(404, 422, 507))
+def cancel_job(runtime: Running, id: str) -> Job:
+    """Its status becomes `cancelled` a moment later. A job that has ended stays as it is."""
+    return runtime.jobs.ledger.cancel(id)
+
+
+def _located(job: Job, response: Response) -> Job:
+    response.headers["Location"] = f"/jobs/{job.id}"
+    return job

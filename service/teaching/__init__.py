@@ -1,0 +1,1 @@
+"""From uploads to stored examples, and from stored examples to a new version."""
