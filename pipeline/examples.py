@@ -13,7 +13,7 @@ from pipeline.errors import NoMotionError
 from pipeline.features import Observation, observe
 from pipeline.methods.interface import Method
 from pipeline.prominence import collect_leads
-from pipeline.video.frame import Frame, Source
+from pipeline.video.frame import Source
 
 Runs = tuple[Array, ...]
 """The steps of each leading actor, shape (step, ...)."""
@@ -57,12 +57,18 @@ class _Run:
 
 
 def extract_example(source: Source, method: Method) -> Example:
-    runs = _extract_runs(source.frames(method.frames), method)
+    runs = _lead_runs(observe(source.frames(method.frames), method))
     if not runs:
         raise NoMotionError("Nobody moves in this clip, so there is nothing to learn from it")
-    varied = (_extract_runs(variation.frames(source, method.frames), method) for variation in method.variations)
-    return Example(runs, tuple(filter(None, varied)))
+    steps = sum(map(len, runs))
+    varied = (
+        _lead_runs(observe(variation.frames(source, method.frames), method, variation))
+        for variation in method.variations
+        if variation.suits(steps)
+    )
+    # A variation that keeps only a scrap of the clip would teach that scrap as the action.
+    return Example(runs, tuple(take for take in varied if 3 * sum(map(len, take)) >= steps))
 
 
-def _extract_runs(frames: Iterable[Frame], method: Method) -> Runs:
-    return tuple(np.stack(run.kept) for run in collect_leads(observe(frames, method), _Run, _Run.collect))
+def _lead_runs(observations: Iterable[Observation]) -> Runs:
+    return tuple(np.stack(run.kept) for run in collect_leads(observations, _Run, _Run.collect))

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from pipeline.actors.stage import ActorStage
 from pipeline.actors.view import View
 from pipeline.methods.interface import Describer, Method, Step
+from pipeline.variations import Variation
 from pipeline.video.frame import Frame
 
 _REST_S = 1.0
@@ -22,8 +23,9 @@ class Observation(NamedTuple):
 
 
 class FeatureStream:
-    def __init__(self, method: Method) -> None:
+    def __init__(self, method: Method, variation: Variation | None = None) -> None:
         self._method = method
+        self._variation = variation
         self.actors = ActorStage(method.actors)
         self._moving: dict[int, tuple[Describer, View]] = {}
 
@@ -37,7 +39,7 @@ class FeatureStream:
 
     def _describe(self, views: list[View]) -> list[Observation]:
         observations = []
-        for view in views:
+        for view in filter(None, map(self._variation.reframe, views)) if self._variation else views:
             observations += self._rest(view.time_s - _REST_S)
             describer = self._moving[view.actor][0] if view.actor in self._moving else self._method.describer()
             self._moving[view.actor] = describer, view
@@ -49,8 +51,8 @@ class FeatureStream:
         return [Observation(view, self._moving.pop(view.actor)[0].flush(), is_last=True) for view in resting]
 
 
-def observe(frames: Iterable[Frame], method: Method) -> Iterator[Observation]:
-    stream = FeatureStream(method)
+def observe(frames: Iterable[Frame], method: Method, variation: Variation | None = None) -> Iterator[Observation]:
+    stream = FeatureStream(method, variation)
     for frame in frames:
         yield from stream.push(frame)
     yield from stream.flush()

@@ -22,7 +22,11 @@ class MotionFisher(Method):
     feature_revision = 1
     usual_affinity = 0.5
 
-    variations: tuple[Variation, ...] = (Variation(tempo=1.4), Variation(tempo=1.2, width=0.6))
+    variations: tuple[Variation, ...] = (
+        Variation(tempo=1.4),
+        Variation(tempo=1.2, width=0.6),
+        Variation(surroundings=3, max_steps=18),
+    )
     patch_px: int = 48
     patch_sizes: float = 1.5
     """Side of the patch, in actor sizes."""
