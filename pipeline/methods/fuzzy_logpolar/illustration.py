@@ -36,12 +36,15 @@ class LogPolarIllustrator(Illustrator):
     def __init__(self, method: "FuzzyLogPolar") -> None:
         self._method = method
         self._views: EvenSample[View] = EvenSample(4 * _MOMENTS)
+        self._latest: View | None = None
         self._run: list[Step] = []
         self._longest_run: list[Step] = []
 
     def push(self, view: View, steps: list[Step]) -> None:
-        if steps:
+        # The last view comes again with the steps that were still waiting.
+        if view is not self._latest:
             self._views.offer(view)
+            self._latest = view
         for step in steps:
             if len(self._longest_run) == _MAX_SLICES:
                 return
