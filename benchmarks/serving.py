@@ -101,7 +101,7 @@ def await_job(admin: httpx.Client, accepted: httpx.Response) -> dict[str, Any]:
     while (job := admin.get(location).raise_for_status().json())["status"] in ("queued", "running"):
         if time.monotonic() > deadline:
             raise TimeoutError(f"The job did not end: {job}")
-        time.sleep(0.05)
+        time.sleep(0.1)
     return dict(job)
 
 

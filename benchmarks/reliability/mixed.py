@@ -1,0 +1,123 @@
+"""Many requests, good and bad, and what they leave behind."""
+
+import random
+import socket
+import time
+from collections import Counter
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass
+
+import cv2
+import httpx
+import psutil
+
+from benchmarks.reliability.material import MODEL, Material, Site, import_both, new_site
+from benchmarks.serving import Server
+from rendering import render_clip
+
+ABANDONED = 0
+_CLIENTS = 4
+_WARM_UP_SHARE = 0.2
+
+
+@dataclass(frozen=True)
+class Usage:
+    """Of the server with its workers."""
+
+    memory_mib: float
+    handles: int
+    temporary_files: int
+
+
+@dataclass(frozen=True)
+class Mixed:
+    statuses: Counter[int]
+    warm: Usage
+    final: Usage
+
+
+def send_mixed(material: Material, count: int) -> Mixed:
+    with new_site() as site, site.serve(max_upload_bytes="3MiB") as server, ThreadPoolExecutor(_CLIENTS) as clients:
+        import_both(server, material)
+        _start_reserve_worker(server, material)
+        kinds = _kinds(server, material)
+        plan = random.Random(0).choices(list(kinds), list(kinds.values()), k=count)
+        plan[: len(kinds)] = kinds
+        first = max(round(count * _WARM_UP_SHARE), len(kinds))
+        statuses = Counter(clients.map(_status, plan[:first]))
+        warm = _usage(server, site)
+        statuses.update(clients.map(_status, plan[first:]))
+        return Mixed(statuses, warm, _usage(server, site))
+
+
+def _start_reserve_worker(server: Server, material: Material) -> None:
+    """Any slow request starts it, once. At a random moment, that would pass for a leak."""
+    (worker,) = psutil.Process(server.process.pid).children()
+    worker.suspend()
+    try:
+        with suppress(httpx.ReadTimeout):
+            server.client.post("/recognize", content=material.clip, timeout=1.5)
+    finally:
+        worker.resume()
+    while "actrec_workers_alive 2" not in server.client.get("/metrics").text:
+        time.sleep(0.1)
+
+
+def _status(send: Callable[[], httpx.Response | None]) -> int:
+    response = send()
+    return ABANDONED if response is None else response.status_code
+
+
+def _kinds(server: Server, material: Material) -> dict[Callable[[], httpx.Response | None], int]:
+    """Each kind of request, with its weight."""
+    client, admin, clip = server.client, server.admin, material.clip
+    frames = [("frames", cv2.imencode(".jpg", frame)[1].tobytes()) for frame in render_clip("walk", duration_s=0.8)]
+    spilled = clip + bytes(2**21)  # Too large to be held in memory.
+
+    def add_and_delete() -> httpx.Response:
+        added = admin.post(f"/models/{MODEL}/examples?label=walk", content=clip)
+        return admin.delete(f"/models/{MODEL}/examples/{added.json()['id']}") if added.is_success else added
+
+    def abandon(body: bytes, length: int) -> None:
+        with socket.create_connection(("127.0.0.1", httpx.URL(server.url).port)) as connection:
+            connection.sendall(b"POST /recognize HTTP/1.1\r\nHost: a\r\nContent-Length: %d\r\n\r\n%b" % (length, body))
+
+    return {
+        lambda: client.post("/recognize", content=clip): 20,
+        lambda: client.post(f"/recognize?model={MODEL}:2", files={"file": clip}): 10,
+        lambda: client.post("/recognize", files=frames, data={"fps": "25"}): 4,
+        lambda: client.post("/recognize", content=spilled): 2,
+        lambda: client.post("/timeline", content=clip): 4,
+        lambda: client.post("/explain", content=clip): 1,
+        lambda: client.get("/models"): 2,
+        lambda: client.get("/metrics"): 2,
+        lambda: admin.get(f"/models/{MODEL}/versions/1/export"): 1,
+        lambda: admin.put(f"/models/{MODEL}/aliases/default", json={"version": 2}): 2,
+        add_and_delete: 2,
+        lambda: client.post("/recognize", content=clip[:600]): 8,
+        lambda: client.post("/recognize", content=b"no video"): 6,
+        lambda: client.post("/recognize", content=frames[0][1]): 4,
+        lambda: client.post("/recognize", content=b"--a\r\nb", headers={"Content-Type": "multipart/form-data"}): 4,
+        lambda: client.post("/recognize", content=(bytes(2**20) for _ in range(4))): 2,
+        lambda: client.post("/recognize?model=absent", content=clip): 4,
+        lambda: client.post("/timeline?threshold=2", content=clip): 4,
+        lambda: client.post(f"/models/{MODEL}/examples", content=clip): 4,
+        lambda: admin.post(f"/models/{MODEL}/examples", content=material.exports[0][:5000]): 2,
+        lambda: admin.post(f"/models/{MODEL}/import", content=clip): 2,
+        lambda: client.get("/absent"): 4,
+        lambda: abandon(spilled, len(spilled) + 1): 3,
+        lambda: abandon(clip, len(clip)): 3,
+    }
+
+
+def _usage(server: Server, site: Site) -> Usage:
+    time.sleep(1)  # For abandoned requests to be noticed.
+    front, memory, handles = psutil.Process(server.process.pid), 0, 0
+    for process in (front, *front.children()):
+        with suppress(psutil.NoSuchProcess):
+            memory += process.memory_info().rss
+            # Sockets to clients come and go with the clients' own pools.
+            handles += process.num_fds() - len(process.net_connections("tcp"))
+    return Usage(memory / 2**20, handles, site.temporary_files())
