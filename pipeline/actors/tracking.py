@@ -160,4 +160,8 @@ def _are_one_body(track: Track, other: Track, time_s: float) -> bool:
         return not may_be_walker or (small.recent.sightings > 7 and not small.recent.is_travelling)
     if track.has_travelled or other.has_travelled or is_paused or other.recent.sightings < 3:
         return False
-    return not (large.recent.is_figure and (small.recent.is_figure or gap_x > 0.3 * reach))
+    if large.recent.is_figure and small.recent.is_figure:
+        return False
+    # One person's arms are alike, and a shoulder's width apart. Anything else must all but touch.
+    are_alike = small.home.reach > 0.55 * reach and not large.recent.is_figure
+    return gap_x < (0.5 if are_alike else 0.25) * max(box.width, box.height)

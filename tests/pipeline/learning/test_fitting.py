@@ -1,0 +1,75 @@
+from functools import cache
+
+import numpy as np
+import pytest
+
+from pipeline.examples import extract_example
+from pipeline.learning.calibration import calibrate
+from pipeline.learning.fitting import fit
+from pipeline.learning.mirroring import mirrorable
+from pipeline.methods import DEFAULT_METHOD, create_method
+from pipeline.video.clip import Clip
+from rendering import encode_video, render_clip
+
+METHOD = create_method(DEFAULT_METHOD)
+
+
+@cache
+def example(action, subject, facing=None):
+    return extract_example(Clip(encode_video(render_clip(action, subject=subject, facing=facing))), METHOD)
+
+
+def teach(classes, subjects):
+    rows = [
+        (example(action, s, facing), label, str(s)) for label, (action, facing) in classes.items() for s in subjects
+    ]
+    return fit(METHOD, *zip(*rows, strict=True))
+
+
+@pytest.mark.parametrize("subjects", [[0], [0, 1, 2]])
+@pytest.mark.parametrize(
+    "pair",
+    [
+        (("wave-left-hand", None), ("wave-right-hand", None)),
+        (("walk", "left"), ("walk", "right")),
+        (("sit-down", None), ("stand-up", None)),
+        (("raise-then-lower", None), ("lower-then-raise", None)),
+    ],
+    ids=lambda pair: pair[0][0],
+)
+def test_classes_that_differ_only_by_side_or_order_stay_apart(pair, subjects):
+    classes = dict(zip("ab", pair, strict=True))
+    recognizer = teach(classes, subjects)
+    for label, (action, facing) in classes.items():
+        assert [recognizer.judge_example(example(action, s, facing)).best_match for s in (3, 4)] == [label] * 2
+
+
+def test_an_action_taught_one_way_is_known_the_other_way():
+    recognizer = teach({"walk": ("walk", "right"), "kick": ("kick", "left")}, [0])
+    assert recognizer.judge_example(example("walk", 3, "left")).label == "walk"
+    assert recognizer.judge_example(example("kick", 3, "right")).label == "kick"
+
+
+@pytest.mark.parametrize("subjects", [[0], [0, 1, 2]])
+def test_a_model_of_one_action_says_that_action_or_unknown(subjects):
+    recognizer = teach({"walk": ("walk", "right")}, subjects)
+    assert recognizer.judge_example(example("walk", 3, "left")).label == "walk"
+    for other in ("sit-down", "wave-left-hand", "raise-then-lower"):
+        assert recognizer.judge_example(example(other, 3)).status == "unknown"
+
+
+def test_a_label_that_names_a_side_is_never_mirrored():
+    labels = ["upright", "turnLeft", "Right hand", "step_left", "leftover"]
+    vectors = np.eye(5)
+    assert mirrorable(labels, np.arange(5), vectors, vectors).tolist() == [True, False, False, False, True]
+
+
+def test_confidence_between_known_classes_matches_how_often_the_best_is_right():
+    random = np.random.default_rng(0)
+    classes = random.integers(3, size=4000)
+    is_own = classes[:, None] == np.arange(3)
+    merits = is_own + random.normal(0, 0.7, is_own.shape)
+    calibration = calibrate(merits, np.where(is_own, 0.7, 0.2), classes, clips=4000, usual_affinity=0.5)
+    confidences = [calibration.chances(row, np.ones(3)).max() for row in merits]
+    assert np.mean(confidences) == pytest.approx(np.mean(merits.argmax(axis=1) == classes), abs=0.02)
+    assert calibration.chances(np.array([5.0, 0, 0]), np.full(3, 0.2)).max() < 0.1

@@ -1,0 +1,48 @@
+from itertools import pairwise
+
+import numpy as np
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from pipeline.timeline.segmenter import Segmenter
+
+A, B, NONE = (0.95, 0.0), (0.0, 0.95), (0.02, 0.02)
+
+
+def changes_for(windows, threshold=0.5):
+    segmenter, changes = Segmenter(1, "ab", threshold, 0.0), []
+    for index, chances in enumerate(windows):
+        changes += segmenter.push(np.array(chances), centre_s=0.2 * index, weight_s=0.2, now_s=0.2 * index + 0.2)
+    return changes + segmenter.close(0.2 * len(windows))
+
+
+def spans_for(windows, threshold=0.5):
+    return [(span.label, span.start_s, span.end_s) for span, ended in changes_for(windows, threshold) if ended]
+
+
+def test_a_change_is_dated_from_when_it_began():
+    assert spans_for([A] * 10 + [B] * 10 + [NONE] * 10) == [("a", 0, 2), ("b", 2, 4), (None, 4, 6)]
+
+
+def test_a_brief_doubt_does_not_split_a_span():
+    assert spans_for([A] * 5 + [B] + [A] * 5 + [NONE] * 2 + [A] * 7) == [("a", 0, 4)]
+
+
+def test_a_twitch_has_no_span():
+    assert spans_for([NONE] * 2) == []
+
+
+def test_the_threshold_decides():
+    assert spans_for([(0.6, 0.1)] * 10, threshold=0.9) == [(None, 0, 2)]
+    assert spans_for([NONE] * 10, threshold=0) == [("a", 0, 2)]
+
+
+@settings(derandomize=True, max_examples=200, deadline=None, database=None)
+@given(st.lists(st.sampled_from([A, B, NONE, (0.55, 0.4), (0.3, 0.5)]), min_size=1, max_size=40), st.floats(0, 1))
+def test_spans_abut_and_every_action_that_starts_ends(windows, threshold):
+    changes = changes_for(windows, threshold)
+    ended = [span for span, has_ended in changes if has_ended]
+    started = [(span.label, span.start_s) for span, has_ended in changes if not has_ended]
+    assert all(before.end_s <= after.start_s for before, after in pairwise(ended))
+    assert started == [(span.label, span.start_s) for span in ended if span.label]
+    assert all(span.confidence >= round(threshold, 4) for span in ended if span.label)
