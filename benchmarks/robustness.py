@@ -108,10 +108,10 @@ def no_labels(card: Scorecard, model: Model, data: Path) -> None:
     silent = []
     for clip in empty_scenes(data):
         try:
-            answers = [recognize(clip, model), *build_timeline(clip, model).segments]
+            labels = [recognize(clip, model).label, *(each.label for each in build_timeline(clip, model).segments)]
         except ClipTooShortError:
             continue
-        silent.append(all(answer.label is None for answer in answers))
+        silent.append(not any(labels))
     card.share("KTH gaps, cars, noise, lights: no label, in clip or timeline", sum(silent), len(silent), 1)
 
 

@@ -46,7 +46,8 @@ def pool_statistics(statistics: Floats) -> Floats:
 def merge(pools: Sequence[Pool]) -> Floats:
     """The average of several runs, each counting by its length."""
     total = sum(map(len, pools))
-    return np.sum([pool.pooled() * (len(pool) / total) for pool in pools], axis=0, dtype=np.float32)
+    merged: Floats = np.sum([pool.pooled() * (len(pool) / total) for pool in pools], axis=0, dtype=np.float32)
+    return merged
 
 
 def _sums(statistics: Floats, first: int) -> Floats:

@@ -101,7 +101,8 @@ def _folds(classes: Ints, groups: Sequence[str]) -> list[Bools]:
 def _calibrate(
     method: Method, encoder: NamedArrays, takes: _Takes, may_mirror: Bools, folds: list[Bools]
 ) -> Calibration:
-    values, affinities, classes = [np.empty((0, len(may_mirror)))], [np.empty((0, len(may_mirror)))], [np.empty(0, int)]
+    nothing: Floats = np.empty((0, len(may_mirror)))
+    values, affinities, classes = [nothing], [nothing], [takes.classes[:0]]
     for fold in folds:
         held_out = takes.subset(fold[takes.examples])
         arrays = {**encoder, **takes.subset(~fold[takes.examples]).fit_scorer(method, may_mirror)}

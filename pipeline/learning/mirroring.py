@@ -28,7 +28,8 @@ def mirrorable(labels: Sequence[str], classes: Ints, vectors: Floats, mirrored: 
     needed = np.where(has_pair, own, usual) - _SLACK
     # A class that already goes both ways, or is symmetric, resembles its own mirror image more than any other does.
     twins = (crossed > needed[:, None]) & (crossed > crossed.diagonal()[:, None]) & (crossed > straight)
-    one_sided: Bools = (twins & twins.T).any(axis=1) | [bool(_NAMES_A_SIDE.search(label)) for label in labels]
+    names_a_side = np.array([bool(_NAMES_A_SIDE.search(label)) for label in labels])
+    one_sided: Bools = (twins & twins.T).any(axis=1) | names_a_side
     return ~one_sided
 
 

@@ -33,7 +33,7 @@ class Scores(NamedTuple):
     values: Floats
     """What the user sees: SVM margins or distances."""
     affinities: Floats
-    """How like each class's examples a vector is, from about 0 (unrelated) to 1. Confidence is calibrated from these."""
+    """How like each class's examples a vector is, from about 0 (unrelated) to 1. Confidence comes from these."""
 
 
 class Describer(ABC):

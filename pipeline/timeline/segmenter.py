@@ -69,7 +69,7 @@ class Segmenter:
         return self._switch(winner, now_s) if has_won else []
 
     def close(self, end_s: float) -> list[Change]:
-        """The actor has stopped. A brief action had no time to build a lead, and needs only to have held most windows."""
+        """The actor has stopped. A brief action had no time to build a lead, so winning most windows will do."""
         changes = []
         if self._state == self._unknown and self._rivals:
             state = max(self._rivals, key=lambda state: self._rivals[state].lead)
