@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from statistics import fmean
 
 from pydantic import Field
 
@@ -36,6 +37,15 @@ class Confusion(Result):
     no_motion: list[int] = Field(description="Per true label, the clips that had no best match.")
 
 
+class Distances(Result):
+    """The table of distances between actions of Odoyo et al. 2013, from clips that the model had not seen."""
+
+    labels: list[str]
+    means: list[list[float | None]] = Field(
+        description="Row: the true label. Column: the class measured against. Null where no clip was measured."
+    )
+
+
 class OtherActions(Result):
     """Clips whose label the model does not have. They are outside every other figure."""
 
@@ -54,6 +64,7 @@ class Tally(Result):
     no_motion: int
     recall: dict[str, float]
     confusion: Confusion
+    distances: Distances | None = Field(default=None, description="Null unless the scores are distances.")
     misread: list[Misread]
 
 
@@ -97,11 +108,24 @@ def tally(outcomes: Sequence[Outcome], *, measurable: bool) -> Tally:
             counts=[[pairs[true, matched] for matched in labels] for true in labels],
             no_motion=[pairs[true, None] for true in labels],
         ),
+        distances=_distances(outcomes),
         misread=[
             Misread(clip=clip, label=label, best_match=best_match, status=status, times=times)
             for (clip, label, best_match, status), times in sorted(misread.items(), key=lambda item: item[0][0])
         ],
     )
+
+
+def _distances(outcomes: Sequence[Outcome]) -> Distances | None:
+    measured: dict[tuple[str, str], list[float]] = {}
+    for outcome in outcomes:
+        if outcome.verdict.score_type == "hausdorff":
+            for label, distance in outcome.verdict.scores.items():
+                measured.setdefault((outcome.clip.label, label), []).append(distance)
+    labels = sorted({label for pair in measured for label in pair})
+    means = {pair: round(fmean(distances), 4) for pair, distances in measured.items()}
+    rows = [[means.get((true, other)) for other in labels] for true in labels]
+    return Distances(labels=labels, means=rows) if measured else None
 
 
 def by_name(*skipped: Iterable[SkippedClip]) -> list[SkippedClip]:

@@ -24,6 +24,9 @@ def evaluate(
     matrix: Annotated[
         Path | None, typer.Option(metavar="OUT.png", dir_okay=False, help="Save the confusion matrix as a picture.")
     ] = None,
+    distances: Annotated[
+        bool, typer.Option("--distances", help="Show the mean distance between classes, for silhouette-hausdorff.")
+    ] = False,
     workers: WorkersOption = None,
     cache: CacheOption = None,
     as_json: JsonOption = False,
@@ -47,18 +50,25 @@ def evaluate(
     from service.cli.reports import accuracy_text, evaluation_title, print_evaluation
 
     if model is None:
-        run = partial(evaluate_method, method=create_method(method or DEFAULT_METHOD, preset), protocol=protocol)
+        tested = create_method(method or DEFAULT_METHOD, preset)
+        run = partial(evaluate_method, method=tested, protocol=protocol)
     else:
         models = ModelStore(store)
         version = models.resolve(model)
-        run = partial(evaluate_model, model=models.load(version), provenance=models.provenance(version))
+        stored = models.load(version)
+        tested = stored.recognizer.method
+        run = partial(evaluate_model, model=stored, provenance=models.provenance(version))
+    if distances and tested.score_type != "hausdorff":
+        raise typer.BadParameter(
+            f"{tested.name} gives no distances. Use silhouette-hausdorff, or drop the option.", param_hint="--distances"
+        )
     with open_dataset(dataset) as clips, local_workers(workers) as pool, show_progress() as progress:
         report = run(clips, workers=pool, cache=cache, progress=progress).report
 
     if as_json:
         print(report.model_dump_json(ensure_ascii=True))
     else:
-        print_evaluation(report)
+        print_evaluation(report, distances=distances)
     if matrix:
         with storage_errors(f"write {matrix}"):
             draw_confusion(report.confusion, f"{evaluation_title(report)}: {accuracy_text(report)}").save(matrix)

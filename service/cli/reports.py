@@ -10,7 +10,7 @@ from service.cli.terminal import printable
 
 if TYPE_CHECKING:
     from pipeline.learning.datasets import SkippedClip
-    from pipeline.learning.report import Confusion, Report
+    from pipeline.learning.report import Confusion, Distances, Report
     from pipeline.store import CrossValidation, Manifest
 
 
@@ -54,7 +54,7 @@ def print_manifest(manifest: "Manifest") -> None:
     print_notes(checked.notes)
 
 
-def print_evaluation(report: "Report") -> None:
+def print_evaluation(report: "Report", *, distances: bool = False) -> None:
     say(evaluation_title(report))
     say(f"Accuracy by best match: {accuracy_text(report)}")
     if report.total:
@@ -66,6 +66,8 @@ def print_evaluation(report: "Report") -> None:
         say(f"Actions that the model does not have: {others.rejected} of {others.total} clips rightly not recognized")
     if report.total:
         _print_confusion(report.confusion, report.recall)
+    if distances and report.distances:
+        print_distances(report.distances)
     if report.misread:
         say()
         rows = [
@@ -80,6 +82,14 @@ def print_evaluation(report: "Report") -> None:
         print_table([["Misread clip", "Label", "Best match", "Status"], *rows])
     print_skipped([each for each in report.skipped if each.reason != "trained_on"])  # A note counts those.
     print_notes(report.notes)
+
+
+def print_distances(distances: "Distances") -> None:
+    rows = [["True label \\ mean distance to", *(str(number + 1) for number in range(len(distances.labels)))]]
+    for number, (label, means) in enumerate(zip(distances.labels, distances.means, strict=True), 1):
+        rows.append([f"{number:>2} {label}", *("-" if mean is None else f"{mean:.2f}" for mean in means)])
+    say()
+    print_table(rows, right=range(1, len(rows[0])))
 
 
 def print_skipped(skipped: Sequence["SkippedClip"]) -> None:
