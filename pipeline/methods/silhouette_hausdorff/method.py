@@ -1,9 +1,10 @@
 """`silhouette-hausdorff`: the stacked edges of key silhouettes, and their Hausdorff distance to a gallery."""
 
 from collections.abc import Mapping
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
+from pydantic import model_validator
 
 from pipeline.arrays import Array, Floats, Ints, NamedArrays
 from pipeline.methods.interface import Describer, Illustrator, Method, Scores
@@ -58,6 +59,14 @@ class SilhouetteHausdorff(Method):
     matching: MatchingParameters = MatchingParameters()
     half_affinity: float = 0.3
     """The distance at which the affinity, a bell curve of the distance, has fallen to a half."""
+
+    @model_validator(mode="after")
+    def _check_grid(self) -> Self:
+        if self.edges.cells % self.key_frames.block_cells:
+            raise ValueError("key_frames.block_cells must divide edges.cells")
+        if self.edges.orientations > 1 and self.edges.orientations % 2:
+            raise ValueError("edges.orientations must be 1 or even, so that each has a mirror image")
+        return self
 
     def describer(self) -> Describer:
         return KeyFrameDescriber(self.window, self.segmentation, self.key_frames, self.edges)
