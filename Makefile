@@ -34,7 +34,7 @@ browser: .venv/.installed-dev
 nginx: .venv/.installed-dev
 	@if PATH="$(BIN):$$PATH:/usr/sbin" command -v nginx; then :; \
 	elif $(ROOT_ON_DEBIAN); then \
-		scratch=$$(mktemp -d) && trap 'rm -rf "$$scratch"' EXIT \
+		scratch=$$(mktemp -d) && trap 'rm -rf "$$scratch"' EXIT && chown _apt "$$scratch" \
 		&& $(APT_INSTALL) openssl libpcre2-8-0 && (cd "$$scratch" && apt-get download nginx && dpkg -x nginx_*.deb .) \
 		&& cp "$$scratch/usr/sbin/nginx" $(BIN)/; \
 	else echo "nginx is not installed, so the tests of deploy/nginx will be skipped."; fi

@@ -19,6 +19,7 @@ services:
       - "127.0.0.1:${ACTREC_PORT:-8000}:8000"
     environment:
       ACTREC_API_KEY:
+      ACTREC_REQUIRE_KEY:
 
   # Several servers behind nginx: docker compose --profile replicas up --build proxy
   replica:
@@ -28,6 +29,7 @@ services:
       replicas: ${ACTREC_REPLICAS:-2}
     environment:
       ACTREC_API_KEY:
+      ACTREC_REQUIRE_KEY:
       # One per core, the default, would have every replica claim all of the host's.
       ACTREC_WORKERS: ${ACTREC_WORKERS:-2}
       # Replicas publish no port, so forwarded headers come from the proxy.

@@ -1,5 +1,6 @@
 """Workers of a Dask cluster. They need actrec installed, but not the caller's disk."""
 
+import logging
 import pickle
 import traceback
 from collections.abc import Callable, Iterator
@@ -29,13 +30,16 @@ def cluster_workers(address: str, *, patience_s: float = 60.0) -> Iterator[Worke
     try:
         import dask.config
         import distributed
+        from distributed.comm.addressing import get_address_host_port
     except ImportError as error:
         raise ClusterError(
             "--scheduler needs the `cluster` extra. In actrec's folder, run: pip install '.[cluster]'"
         ) from error
     # Files travel inside their tasks, which Dask warns of. Its remedy, scattering, loses them with a killed worker.
-    with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"}):
+    with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"}), _quiet_client():
         try:
+            # A client that trips over its address is left half open, and holds up the exit.
+            get_address_host_port(address)
             client = cast(Any, distributed.Client)(address, timeout=_CONNECT_TIMEOUT_S, set_as_default=False)
         except Exception as error:  # A bad address is any of several kinds, depending on the part that is wrong.
             raise ClusterError(
@@ -48,6 +52,17 @@ def cluster_workers(address: str, *, patience_s: float = 60.0) -> Iterator[Worke
             yield Workers(executor, max(sum(client.nthreads().values()), 1), Path.read_bytes)
         finally:
             executor.stop()
+
+
+@contextmanager
+def _quiet_client() -> Iterator[None]:
+    """Dask logs pages of tracebacks about a lost connection, which `ClusterError` reports in a line."""
+    logger = logging.getLogger("distributed.client")
+    was_disabled, logger.disabled = logger.disabled, True
+    try:
+        yield
+    finally:
+        logger.disabled = was_disabled
 
 
 class _ClusterExecutor(ThreadPoolExecutor):
@@ -82,8 +97,9 @@ class _ClusterExecutor(ThreadPoolExecutor):
         except ClusterError:
             raise
         except Exception as error:
+            reason = " ".join(str(error).split())
             raise ClusterError(
-                f"The cluster at {self._address} failed with {type(error).__name__}: {str(error).strip()} "
+                f"The cluster at {self._address} failed ({type(error).__name__}: {reason}). "
                 f"Check that the scheduler is running, and that it and every worker have actrec {_release()}."
             ) from error
         if failure:

@@ -8,7 +8,7 @@ import typer
 
 from pipeline.learning.protocol_names import Protocol
 from service.cli.learning_options import CacheOption, DatasetArgument, MethodOption, PresetOption, WorkersOption
-from service.cli.options import DEFAULT_STORE, JsonOption, ModelOption, StoreOption
+from service.cli.options import DEFAULT_STORE, JsonOption, ModelOption, SchedulerOption, StoreOption
 
 
 def evaluate(
@@ -28,6 +28,7 @@ def evaluate(
         bool, typer.Option("--distances", help="Show the mean distance between classes, for silhouette-hausdorff.")
     ] = False,
     workers: WorkersOption = None,
+    scheduler: SchedulerOption = None,
     cache: CacheOption = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -42,12 +43,12 @@ def evaluate(
     from pipeline.learning.confusion_picture import draw_confusion
     from pipeline.learning.datasets import open_dataset
     from pipeline.learning.evaluation import evaluate_method, evaluate_model
-    from pipeline.learning.local_pool import local_workers
     from pipeline.methods import DEFAULT_METHOD, create_method
     from pipeline.store import ModelStore
     from pipeline.store.durable import storage_errors
     from service.cli.progress_bars import show_progress
     from service.cli.reports import accuracy_text, evaluation_title, print_evaluation
+    from service.cli.worker_choice import choose_workers
 
     if model is None:
         tested = create_method(method or DEFAULT_METHOD, preset)
@@ -62,7 +63,7 @@ def evaluate(
         raise typer.BadParameter(
             f"{tested.name} gives no distances. Use silhouette-hausdorff, or drop the option.", param_hint="--distances"
         )
-    with open_dataset(dataset) as clips, local_workers(workers) as pool, show_progress() as progress:
+    with open_dataset(dataset) as clips, choose_workers(workers, scheduler) as pool, show_progress() as progress:
         report = run(clips, workers=pool, cache=cache, progress=progress).report
 
     if as_json:
