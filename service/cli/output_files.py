@@ -10,6 +10,7 @@ import typer
 
 from pipeline.learning.datasets.folders import looks_like_video
 from pipeline.store.durable import storage_errors
+from service.cli.terminal import printable
 
 _SUFFIXES = {"--video": ".mp4", "--explain": ".png"}
 
@@ -34,6 +35,7 @@ def replacing(path: Path) -> Iterator[Path]:
     with storage_errors(f"write {path}"), _scratch_beside(target) as folder:
         yield (draft := Path(folder, target.name))
         draft.replace(target)
+    typer.echo(printable(f"Saved {path}"), err=True)
 
 
 def _fault(path: Path, suffix: str | None, taken: Mapping[str, Path]) -> str | None:

@@ -83,5 +83,6 @@ class _Encoder:
     def finish(self) -> None:
         packets = self._stream.encode(None)
         if packets:  # Every other picture lasts until the next one.
-            packets[-1].duration = max(self._end - self._tick, 1)
+            # A gap inflates the video's duration, which ends one mean interval after the last picture.
+            packets[-1].duration = min(max(self._end - self._tick, 1), _TICKS_PER_S)
         self._output.mux(packets)
