@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -14,6 +15,7 @@ from pipeline.store.durable import put_file
 from pipeline.store.model_folder import list_names
 
 _ID = re.compile(r"[0-9a-f]{20}")
+_SHA256 = re.compile(r"[0-9a-f]{64}")
 
 
 class Annotation(Result):
@@ -30,7 +32,7 @@ class StoredExample(Annotation):
     """A labelled clip, or a labelled stretch of one."""
 
     id: str = Field(description="Follows from the clip's content, `start_s` and `end_s`.")
-    sha256: str = Field(pattern="^[0-9a-f]{64}$")
+    sha256: str = Field(pattern=f"^{_SHA256.pattern}$")
     size_bytes: int
     video: VideoInfo
     created_at: datetime
@@ -74,7 +76,8 @@ class ExampleFolder:
         return self.path / "features"
 
     def ids(self) -> list[str]:
-        return [name.removesuffix(".json") for name in list_names(self.path) if name.endswith(".json")]
+        stems = (name.removesuffix(".json") for name in list_names(self.path) if name.endswith(".json"))
+        return list(filter(_ID.fullmatch, stems))
 
     def read(self, example_id: str) -> StoredExample | None:
         try:
@@ -97,5 +100,8 @@ class ExampleFolder:
         return self.path / f"{example_id}.json"
 
     def remove_unused_clips(self) -> None:
-        for name in set(list_names(self.clips)) - {example.sha256 for example in self.read_all()}:
-            (self.clips / name).unlink()
+        """Goes by the store's own names: a store may be a folder in which a user has some other `examples`."""
+        with suppress(ConflictError):  # A damaged record may need any of the clips.
+            used = {example.sha256 for example in self.read_all()}
+            for name in set(filter(_SHA256.fullmatch, list_names(self.clips))) - used:
+                (self.clips / name).unlink()

@@ -2,11 +2,10 @@
 
 import shutil
 from collections import Counter
-from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from pipeline.errors import ConflictError, ExampleConflictError, ExampleNotFoundError, ModelNotFoundError
+from pipeline.errors import ExampleConflictError, ExampleNotFoundError, ModelNotFoundError
 from pipeline.store.durable import copy_file, move, sync_folder
 from pipeline.store.example_folder import ExampleFolder, NewExample, StoredExample
 from pipeline.store.model_store import ModelStore
@@ -50,7 +49,7 @@ class ExampleStore:
         """The stored example, and whether it is new. Adding one again changes nothing."""
         folder, example = self.folder(name), new.example
         with self._turns.take_with_scratch() as scratch:
-            if not folder.path.exists():
+            if not folder.ids():
                 self._models.check_name_is_usable(name)
             if not (folder.clips / example.sha256).exists():
                 self._put_clip(new, folder, scratch)
@@ -79,14 +78,16 @@ class ExampleStore:
                 raise _no_example(name, example_id)
             folder.record(example_id).unlink()
             sync_folder(folder.path)
-            _tidy(folder)
+            folder.remove_unused_clips()
+            if not folder.ids():
+                shutil.rmtree(folder.features, ignore_errors=True)
 
     def sweep(self) -> None:
         """Remove the clips that a killed writer left without a record."""
         if folders := [ExampleFolder(path) for path in self._models.root.glob("*/examples")]:
             with self._turns.take():
                 for folder in folders:
-                    _tidy(folder)
+                    folder.remove_unused_clips()
 
     def folder(self, name: str) -> ExampleFolder:
         return self._models.example_folder(name)
@@ -99,14 +100,6 @@ class ExampleStore:
         except (StopIteration, OSError):
             copy_file(new.clip, staged)
         move(staged, folder.clips / sha256)
-
-
-def _tidy(folder: ExampleFolder) -> None:
-    if folder.ids():
-        with suppress(ConflictError):  # A damaged record may need any of the clips.
-            folder.remove_unused_clips()
-    else:
-        shutil.rmtree(folder.path, ignore_errors=True)
 
 
 def _no_example(name: str, example_id: str) -> ExampleNotFoundError:
