@@ -107,6 +107,18 @@ class DamagedModelError(ConflictError):
     code = "damaged_model"
 
 
+class MissingExtraError(ConflictError):
+    """A method needs optional packages that this installation lacks. Its models are sound."""
+
+    code = "missing_extra"
+
+
+class WeightsError(ConflictError):
+    """A pretrained network's weights cannot be had, or are not those that a model pins."""
+
+    code = "weights_unavailable"
+
+
 class StorageError(ActrecError):
     """The disk refused a write: it is full, or read-only."""
 

@@ -81,7 +81,8 @@ async def answer(request: Request, error: Exception) -> Response:
             return _response(422, "invalid_parameter", " ".join(map(_describe, error.errors()[:_MAX_FAULTS])))
         case HTTPException():
             detail = f"{request.method} {request.scope['path']}: {error.detail}. The routes are listed at /docs."
-            return _response(error.status_code, HTTPStatus(error.status_code).name.lower(), detail, error.headers)
+            headers = _with_every_method(request, error.headers or {})
+            return _response(error.status_code, HTTPStatus(error.status_code).name.lower(), detail, headers)
         case ClientDisconnect():
             return Response(status_code=_CLIENT_CLOSED_REQUEST)
         case _:
@@ -92,6 +93,14 @@ async def answer(request: Request, error: Exception) -> Response:
 HANDLERS: dict[int | type[Exception], Any] = dict.fromkeys(
     [ActrecError, RequestValidationError, HTTPException, ClientDisconnect, Exception], answer
 )
+
+
+def _with_every_method(request: Request, headers: Mapping[str, str]) -> Mapping[str, str]:
+    """The router's `Allow` has only the methods of the first route with this path."""
+    if "Allow" not in headers:
+        return headers
+    operations = request.app.openapi()["paths"].get(getattr(request.scope.get("route"), "path", None), ())
+    return {"Allow": ", ".join(sorted({*headers["Allow"].split(", "), *map(str.upper, operations)}))}
 
 
 def _describe(fault: Mapping[str, Any]) -> str:

@@ -20,7 +20,7 @@ from service.uploads.body import receive_file
 
 
 async def set_alias(runtime: Runtime, version: VersionId, alias: str) -> None:
-    await runtime.run(partial(runtime.store.verify, version), urgent=True)
+    await runtime.run(partial(runtime.store.fetch, version), urgent=True)
     await run_in_threadpool(runtime.store.set_alias, version, alias, verified=True)
 
 

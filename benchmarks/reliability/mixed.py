@@ -6,7 +6,7 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 
 import cv2
@@ -54,13 +54,11 @@ def send_mixed(material: Material, count: int) -> Mixed:
 
 def _start_reserve_worker(server: Server, material: Material) -> None:
     """Any slow request starts it, once. At a random moment, that would pass for a leak."""
-    (worker,) = psutil.Process(server.process.pid).children()
-    worker.suspend()
-    try:
-        with suppress(httpx.ReadTimeout):
-            server.client.post("/recognize", content=material.clip, timeout=1.5)
-    finally:
-        worker.resume()
+    with ExitStack() as resume, suppress(httpx.ReadTimeout):
+        for worker in psutil.Process(server.process.pid).children():
+            worker.suspend()
+            resume.callback(worker.resume)
+        server.client.post("/recognize", content=material.clip, timeout=1.5)
     while "actrec_workers_alive 2" not in server.client.get("/metrics").text:
         time.sleep(0.1)
 

@@ -88,11 +88,15 @@ class Bundle:
         with _damage_in(str(self.id), PROVENANCE):
             return Provenance.model_validate_json(self.payload[PROVENANCE])
 
+    def method(self) -> "Method":
+        return _current_method(self.manifest, str(self.id))
+
     def recognizer(self) -> "Recognizer":
         # Deferred: a process that only lists and resolves models must not pay for the image libraries.
         from pipeline.recognizer import Recognizer
 
-        method = _current_method(self.manifest, str(self.id))
+        method = self.method()
+        method.check_installed()
         with _damage_in(str(self.id), ARRAYS), np.lib.npyio.NpzFile(io.BytesIO(self.payload[ARRAYS])) as stored:
             check_unpacked_size(stored.zip, str(self.id))
             return Recognizer(method, tuple(self.manifest.labels), dict(stored))

@@ -66,8 +66,12 @@ class ModelStore:
     def provenance(self, version_id: VersionId) -> Provenance:
         return self._read(version_id).provenance()
 
+    def fetch(self, version_id: VersionId) -> None:
+        """Verify a version, and download the pretrained weights that it needs unless this machine has them."""
+        self._read(version_id).method().provisioned()
+
     def load(self, version_id: VersionId) -> "Model":
-        """Verify a version and make it ready to recognise."""
+        """Verify a version and make it ready to recognise. It never downloads, so any request may cause it."""
         from pipeline.recognizer import Model  # Deferred for the same reason as in Bundle.recognizer.
 
         bundle = self._read(version_id)

@@ -1,5 +1,6 @@
 """What a worker does with uploaded examples before any is stored: it proves that they can be read."""
 
+import errno
 import lzma
 import tempfile
 import zipfile
@@ -7,7 +8,7 @@ from contextlib import chdir
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from pipeline.errors import DatasetError, InputError
+from pipeline.errors import DatasetError, InputError, StorageError
 from pipeline.learning.datasets import LabelledClip, SkippedClip, open_dataset
 from pipeline.store import Annotation, NewExample
 from pipeline.store.durable import storage_errors
@@ -17,6 +18,7 @@ from service.uploads.scratch import temporary_files_in
 from service.workers.child import checkpoint
 
 _ZIP = Path("upload.zip")
+_DISK_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.EACCES, errno.EIO)
 _DAMAGED_ZIP = "The zip is damaged or cut short. Make it again."
 
 
@@ -60,6 +62,11 @@ def inspect_zip(path: Path, scratch: Path, subject: str | None, limits: Limits, 
                     except InputError as error:
                         skipped.append(SkippedClip(clip=clip.title, reason="unreadable", cause=str(error)))
                 return Unpacked([_keep(new, own) for new in examples], skipped, list(dataset.notes))
+        except StorageError as error:
+            # An offset before the file's start, or a name that no file can have, also ends in an OSError.
+            if getattr(error.__cause__, "errno", None) in _DISK_FAULTS:
+                raise
+            raise DatasetError("The zip is damaged, or has names that no file can have. Make it again.") from error
         except (ValueError, lzma.LZMAError) as error:
             raise DatasetError(_DAMAGED_ZIP) from error
 

@@ -81,6 +81,7 @@ def warm_up(store: Path, ref: str) -> None:
     from pipeline import recognition
 
     model = StoredModel(store, ModelStore(store).resolve(ref))
+    _load(model).recognizer.method.provisioned()
     recognition.warm_up(_load(model))
     sample = ClipFootage("sample.mp4", files("service").joinpath("static/sample.mp4").read_bytes())
     recognize(sample.open(Limits()), model=model, threshold=None)

@@ -39,6 +39,7 @@ def test_every_error_is_a_problem(server, problem, path, status, code):
 
 def test_a_wrong_method_is_told_the_right_one(server):
     assert server.client.get("/recognize").headers["allow"] == "POST"
+    assert server.client.post("/models/a/aliases/b").headers["allow"] == "DELETE, GET, HEAD, PUT"
 
 
 def test_the_openapi_document_types_every_error(server):

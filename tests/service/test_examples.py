@@ -88,6 +88,8 @@ def test_a_zip_stays_within_its_bounds(school, school_temp, clips, walk, zipped,
     assert "outside" in refusal(zipped({"labels.csv": f"path,label\n{clips['walk']},walk"}))
     assert str(school_temp) not in refusal(zipped({"readme.txt": "Nothing here."}))
     assert "damaged" in refusal(zipped({"walk/a.mp4": walk})[:-30])
+    assert "damaged" in refusal(zipped({"walk/a.mp4": walk})[:-4] + b"\xff\x7f\0\0")
+    assert "names" in refusal(zipped({f"walk/{'a' * 300}.mp4": walk}))
     assert "limit" in refusal(zipped({"walk/a.mp4": bytes(9 * 2**20)}), "limit_exceeded")
     assert problem(school.admin.get(URL("escape")), 404, "model_not_found")
     assert list(school_temp.iterdir()) == []

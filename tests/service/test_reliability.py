@@ -1,0 +1,38 @@
+"""The trials of `benchmarks.reliability`, small."""
+
+import pytest
+
+from benchmarks.reliability import full_disk, fuzzing, mixed, promotions
+from benchmarks.reliability.material import Material
+from pipeline.store import DEFAULT_MODEL, ModelStore
+
+
+@pytest.fixture(scope="module")
+def material(store_root, clips):
+    store = ModelStore(store_root)
+    exports = tuple(store.archive(store.resolve(name)) for name in ("figures", DEFAULT_MODEL))
+    return Material({label: [path.read_bytes()] for label, path in clips.items()}, exports)
+
+
+def test_mixed_requests_leave_nothing_behind(material):
+    result = mixed.send_mixed(material, 100)
+    assert max(result.statuses) < 500
+    assert (result.final.handles, result.final.temporary_files) == (result.warm.handles, 0)
+
+
+def test_promotions_fail_no_request(material):
+    result = promotions.promote_under_load(material, 6)
+    assert (result.failed, result.misattributed, result.stale) == (0, 0, 0)
+
+
+def test_damaged_files_get_documented_answers(material):
+    result = fuzzing.send_damaged(material, 62)
+    assert result.faults == []
+    assert {200, 422} <= result.statuses.keys()
+
+
+def test_a_full_disk_loses_nothing(material):
+    if not full_disk.can_mount():
+        pytest.skip("This system cannot give a process a small disk of its own")
+    result = full_disk.fill_disk(material, 1)
+    assert (result.losses, result.recovered, max(result.writer.statuses)) == ([], True, 507)
