@@ -15,11 +15,11 @@ from service.api_key import load_key
 from service.metrics import Metrics
 from service.observation import Observation
 from service.openapi import complete_document
-from service.routes import examples, health, jobs, models, recognition, rollout
+from service.routes import examples, health, jobs, models, recognition, rollout, stream
 from service.runtime import Runtime, start_runtime
 from service.settings import Settings
 
-_ROUTERS = [routes.router for routes in (recognition, models, examples, jobs, rollout, health)]
+_ROUTERS = [routes.router for routes in (recognition, stream, models, examples, jobs, rollout, health)]
 _SWAGGER_UI = {
     "tryItOutEnabled": True,
     "displayRequestDuration": True,

@@ -21,6 +21,13 @@ def configure(log_format: Format) -> None:
     logging.captureWarnings(True)
     for name in ("service", "uvicorn"):
         logging.getLogger(name).setLevel(logging.INFO)
+    logging.getLogger("uvicorn.error").addFilter(_is_not_websocket_chatter)
+
+
+def _is_not_websocket_chatter(record: logging.LogRecord) -> bool:
+    """Uvicorn logs each handshake with its query, where a careless client may have put the key."""
+    text = str(record.msg)
+    return record.levelno > logging.INFO or not ('"WebSocket ' in text or text.startswith("connection "))
 
 
 def _fields(record: logging.LogRecord) -> dict[str, Any]:

@@ -16,6 +16,7 @@ from pipeline.store import ExampleStore, ModelStore
 from service.api_key import ApiKey
 from service.errors import RequestTimeoutError
 from service.jobs.runner import JobRunner
+from service.live.streams import Streams
 from service.metrics import Metrics
 from service.settings import Settings
 from service.uploads.body import receive_footage
@@ -38,6 +39,7 @@ class Runtime:
     scratch: Scratch
     pool: Pool
     jobs: JobRunner
+    streams: Streams
 
     def resolve(self, ref: str | None) -> tasks.StoredModel:
         """Resolved anew for each request, so that moving an alias takes effect at once, in every replica."""
@@ -116,6 +118,7 @@ async def start_runtime(settings: Settings, key: ApiKey, metrics: Metrics) -> As
             max_waiting=settings.workers * settings.queue_per_worker,
         ) as pool,
         JobRunner(settings, scratch, metrics) as jobs,
+        Streams(settings, metrics) as streams,
     ):
         await asyncio.to_thread(_sweep_store, store, examples)
         metrics.watch("queue_waiting", "Requests that wait for a worker.", lambda: pool.waiting)
@@ -124,7 +127,7 @@ async def start_runtime(settings: Settings, key: ApiKey, metrics: Metrics) -> As
         metrics.watch("workers_alive", "Workers that have warmed up.", lambda: pool.alive)
         metrics.watch("jobs_active", "Jobs that run or wait here.", lambda: jobs.active)
         metrics.watch("temp_bytes", "Temporary disk that uploads hold.", lambda: scratch.used_bytes)
-        yield Runtime(settings, key, metrics, store, examples, scratch, pool, jobs)
+        yield Runtime(settings, key, metrics, store, examples, scratch, pool, jobs, streams)
 
 
 def _sweep_store(store: ModelStore, examples: ExampleStore) -> None:

@@ -61,6 +61,13 @@ class Settings(BaseSettings):
     drain_s: int = Field(default=25, ge=0)
     """How long running requests may take to finish after SIGTERM."""
 
+    streams_per_worker: int = Field(default=16, ge=0)
+    """Live streams that may be open at once, for each worker. Any more are refused."""
+    max_stream_message_bytes: ByteSize = Field(default=ByteSize(4 * 2**20), gt=0)
+    max_stream_side_px: int = Field(default=4096, gt=0)
+    """Streams take turns in a process, so one's huge frames would delay the others."""
+    stream_idle_s: float = Field(default=30, gt=0)
+
     max_running_jobs: int = Field(default=2, ge=1)
     max_queued_jobs: int = Field(default=16, ge=0)
     job_timeout_s: float = Field(default=24 * 3600, gt=0)
@@ -90,6 +97,10 @@ class Settings(BaseSettings):
     @property
     def limits(self) -> Limits:
         return Limits(max_side_px=self.max_side_px, max_duration_s=self.max_duration_s, max_frames=self.max_frames)
+
+    @property
+    def stream_limits(self) -> Limits:
+        return Limits(max_side_px=min(self.max_side_px, self.max_stream_side_px))
 
 
 def read_settings(**options: Any) -> Settings:

@@ -1,0 +1,1 @@
+"""Live streams: frames in over a WebSocket, verdicts out."""

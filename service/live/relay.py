@@ -1,0 +1,114 @@
+"""An admitted stream: frames to its worker, and verdicts back."""
+
+import asyncio
+from contextlib import suppress
+from functools import partial
+from time import perf_counter
+
+from pipeline.errors import ActrecError
+from pipeline.timeline.events import ActionEvent
+from service.errors import WorkerCrashedError
+from service.live import tasks
+from service.live.connection import Connection
+from service.live.errors import InvalidMessageError
+from service.live.inbox import Arrival, Inbox
+from service.live.messages import Command, SentFrame
+from service.live.metrics import StreamMetrics
+from service.live.streams import Place
+from service.workers.protocol import Task
+
+FRAME_LIMIT_S = 30.0
+
+
+class Relay:
+    """Receiving never waits for the worker, or lag would build up unseen in the network's buffers."""
+
+    def __init__(self, connection: Connection, place: Place, inbox: Inbox, metrics: StreamMetrics) -> None:
+        self._connection, self._place, self._inbox, self._metrics = connection, place, inbox, metrics
+        self._news = asyncio.Event()
+        self._in_hand: Arrival | None = None
+        self._reported: tuple[float | None, int] = (None, 0)
+        self._ending = False
+
+    async def run(self, first: SentFrame | Command) -> None:
+        """Until the client finishes. Whatever ends the stream, its open actions end first if they can."""
+        receiving, answering = asyncio.create_task(self._receive(first)), asyncio.create_task(self._answer())
+        try:
+            await asyncio.wait([receiving, answering, self._place.evicted], return_when=asyncio.FIRST_COMPLETED)
+            receiving.cancel()
+            # Not cancelled: the frame in hand may start an action, whose end would then come without a start.
+            self._ending = True
+            self._news.set()
+            await answering
+            self._place.check_not_evicted()
+            receiving.result()
+        except ActrecError:
+            with suppress(WorkerCrashedError):
+                await self._end_actions()
+            raise
+        else:
+            await self._end_actions()
+        finally:
+            receiving.cancel()
+            answering.cancel()
+            await asyncio.gather(receiving, answering, return_exceptions=True)
+
+    async def _receive(self, message: SentFrame | Command) -> None:
+        if isinstance(message, Command) and message.type is None:
+            message = await self._connection.receive()
+        while isinstance(message, SentFrame):
+            self._inbox.add(message)
+            self._news.set()
+            message = await self._connection.receive()
+        if message.type is None:
+            raise InvalidMessageError('After the first message, send only frames and {"type": "finish"}.')
+
+    async def _answer(self) -> None:
+        inbox, seen = self._inbox, tasks.Sighting(0, 0, [], [])
+        while self._news.is_set() or not self._ending:
+            await self._news.wait()
+            self._news.clear()
+            while inbox.backlog:
+                seen = await self._analyse()
+                await self._report(seen)
+            if self._reported != (inbox.newest_s, inbox.dropped):
+                await self._report(seen)  # A frame that was not sampled is answered too: its sender may be waiting.
+
+    async def _analyse(self) -> tasks.Sighting:
+        seen = await self._place.host.run(self._next_task, limit_s=FRAME_LIMIT_S)
+        assert self._in_hand is not None
+        self._metrics.analysed.inc()
+        self._metrics.lag_s.observe(perf_counter() - self._in_hand.arrived_s)
+        await self._announce(seen.events)
+        return seen
+
+    def _next_task(self) -> Task[tasks.Sighting]:
+        self._in_hand = self._inbox.backlog.take()
+        return partial(tasks.push_frame, self._place.number, *self._in_hand.frame)
+
+    async def _report(self, seen: tasks.Sighting) -> None:
+        inbox = self._inbox
+        assert self._in_hand is not None
+        time_s = self._in_hand.frame.stamp_s if inbox.backlog else inbox.newest_s
+        self._reported = time_s, inbox.dropped
+        await self._connection.send(
+            {
+                "type": "actors",
+                "time_s": time_s,
+                "width": seen.width,
+                "height": seen.height,
+                "actors": seen.actors,
+                "dropped": inbox.dropped,
+            }
+        )
+
+    async def _end_actions(self) -> None:
+        await self._announce(await close_in_worker(self._place))
+
+    async def _announce(self, events: list[ActionEvent]) -> None:
+        for event in events:
+            await self._connection.send({"type": event.type, **event.model_dump()})
+
+
+async def close_in_worker(place: Place) -> list[ActionEvent]:
+    return await place.host.run(lambda: partial(tasks.close_stream, place.number), limit_s=FRAME_LIMIT_S)
