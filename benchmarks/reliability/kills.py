@@ -41,6 +41,8 @@ def kill_repeatedly(material: Material, count: int) -> Kills:
                     break
                 write = (writer.train, writer.import_version, writer.move_alias)[turn % 3]
                 within_s = 1.2 * training_s if write == writer.train else _QUICK_WRITES_S
+                if write != writer.train:
+                    write(server.admin)  # A first one mostly waits for imports, and no kill there meets a write.
                 threading.Timer(chance.uniform(0, within_s), server.process.kill).start()
                 with suppress(httpx.TransportError):
                     if write == writer.train and turn % 4 == 0:

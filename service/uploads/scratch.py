@@ -14,14 +14,14 @@ from pipeline.store.durable import storage_errors
 from service.errors import OverloadedError
 
 _PREFIX = "actrec-upload-"
-_FOLDER_LOCK = ".lock"
 
 
 class Scratch:
     """Hands out temporary files and folders, within a budget.
 
     Each file is locked while it is open. The kernel drops a dead process's locks, which tells what a crash left
-    behind from what another replica is using, even one in another container.
+    behind from what another replica is using, even one in another container. A sweep may still take one in
+    the instant before it is locked, and then its maker makes another.
     """
 
     def __init__(self, folder: Path | None, *, budget_bytes: int) -> None:
@@ -32,19 +32,18 @@ class Scratch:
     def sweep(self) -> None:
         for path in self._folder.glob(f"{_PREFIX}*"):
             # What is locked, gone or another user's is not ours to remove.
-            with suppress(OSError):
-                lock = path / _FOLDER_LOCK if path.is_dir() else path
-                # An empty file may be about to get its lock.
-                if lock.stat().st_size:
-                    with lock.open("r+b") as file:
-                        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                        (shutil.rmtree if path.is_dir() else os.unlink)(path)
+            with suppress(OSError), _locked(path, fcntl.LOCK_EX | fcntl.LOCK_NB):
+                (shutil.rmtree if path.is_dir() else os.unlink)(path)
 
     def create(self) -> IO[bytes]:
         """A file that is deleted when it is closed."""
-        file = tempfile.NamedTemporaryFile(prefix=_PREFIX, dir=self._folder)  # noqa: SIM115
-        fcntl.flock(file, fcntl.LOCK_EX)
-        return file
+        while True:
+            file = tempfile.NamedTemporaryFile(prefix=_PREFIX, dir=self._folder)  # noqa: SIM115
+            fcntl.flock(file, fcntl.LOCK_EX)
+            if Path(file.name).exists():
+                return file
+            with suppress(FileNotFoundError):
+                file.close()
 
     @asynccontextmanager
     async def folder(self, size_bytes: int = 0) -> AsyncIterator[Path]:
@@ -53,11 +52,13 @@ class Scratch:
             self.reserve(size_bytes)
             stack.callback(self.release, size_bytes)
             with storage_errors("make a temporary folder"):
-                path = Path(tempfile.mkdtemp(prefix=_PREFIX, dir=self._folder))
-                stack.push_async_callback(asyncio.to_thread, shutil.rmtree, path, ignore_errors=True)
-                lock = stack.enter_context((path / _FOLDER_LOCK).open("xb", buffering=0))
-                fcntl.flock(lock, fcntl.LOCK_EX)
-                lock.write(b"locked")
+                while True:
+                    path = Path(tempfile.mkdtemp(prefix=_PREFIX, dir=self._folder))
+                    with suppress(FileNotFoundError):
+                        stack.enter_context(_locked(path, fcntl.LOCK_EX))
+                    if path.exists():
+                        break
+            stack.push_async_callback(asyncio.to_thread, shutil.rmtree, path, ignore_errors=True)
             yield path
 
     def reserve(self, size_bytes: int) -> None:
@@ -67,6 +68,16 @@ class Scratch:
 
     def release(self, size_bytes: int) -> None:
         self.used_bytes -= size_bytes
+
+
+@contextmanager
+def _locked(path: Path, operation: int) -> Iterator[None]:
+    descriptor = os.open(path, os.O_RDONLY if path.is_dir() else os.O_RDWR)
+    try:
+        fcntl.flock(descriptor, operation)
+        yield
+    finally:
+        os.close(descriptor)
 
 
 @contextmanager
