@@ -9,7 +9,7 @@ from typing import Any
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from pipeline.errors import ActrecError
-from pipeline.video.backlog import MAX_BACKLOG_S
+from pipeline.video.live.backlog import MAX_BACKLOG_S
 from service import problems
 from service.errors import UnauthorizedError, WorkerCrashedError
 from service.live import messages, tasks

@@ -3,7 +3,7 @@
 from time import perf_counter
 from typing import NamedTuple
 
-from pipeline.video.backlog import Backlog
+from pipeline.video.live.backlog import Backlog
 from pipeline.video.sampler import Sampler
 from service.live.errors import InvalidTimestampError
 from service.live.messages import SentFrame

@@ -11,8 +11,8 @@ MAX_BACKLOG_S = 0.5
 class Backlog(Generic[Picture]):
     """Keeps the newest picture, and `MAX_BACKLOG_S` of those before it.
 
-    The oldest go first, so a reader that stays too slow sees evenly thinned video, and its lag does not grow. Time is
-    the pictures' own: a sender that waits for the reader loses none, however slow that is.
+    The oldest go first, so a reader that stays too slow sees evenly thinned video, and its lag does not grow. Timed
+    by the pictures' own clock, a sender that waits for the reader loses none; timed by arrival, a burst loses none.
     """
 
     def __init__(self) -> None:

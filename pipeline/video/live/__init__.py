@@ -1,0 +1,1 @@
+"""Cameras, network streams and files, read as they play."""
