@@ -6,7 +6,7 @@ import sys
 import typer
 
 from pipeline.errors import ActrecError
-from service.cli import evaluate, models, recognize, serve, timeline, train
+from service.cli import evaluate, models, recognize, serve, timeline, train, watch
 from service.cli.terminal import printable
 
 app = typer.Typer(
@@ -16,7 +16,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for command in (serve.serve, recognize.recognize, timeline.timeline, train.train, evaluate.evaluate):
+for command in (serve.serve, recognize.recognize, timeline.timeline, watch.watch, train.train, evaluate.evaluate):
     app.command()(command)
 app.add_typer(models.app, name="models")
 
