@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 Status = Literal["recognized", "unknown", "no_motion"]
-ScoreType = Literal["svm", "hausdorff"]
+ScoreType = Literal["svm", "hausdorff", "similarity"]
 
 
 class Result(BaseModel):
@@ -37,7 +37,7 @@ class Verdict(Result):
     label: str | None = Field(description="The action; null unless recognized.")
     best_match: str | None = Field(description="The best-scoring class, however poor; null with `no_motion`.")
     confidence: float | None = Field(description="Estimated chance that the best match is right.")
-    score_type: ScoreType = Field(description="Higher is better for `svm`, lower for `hausdorff`.")
+    score_type: ScoreType = Field(description="Higher is better for `svm` and `similarity`, lower for `hausdorff`.")
     scores: dict[str, float] = Field(description="Every class, best first; empty with `no_motion`.")
 
 

@@ -49,7 +49,9 @@ def find_videos(paths: Iterable[Path]) -> list[Path]:
 
 def load_model(settings: Settings, ref: str | None) -> "Model":
     store = ModelStore(settings.store)
-    return store.load(store.resolve(ref or settings.default_model))
+    model = store.load(store.resolve(ref or settings.default_model))
+    model.recognizer.method.provisioned()
+    return model
 
 
 def open_lone_clip(file: Path, settings: Settings) -> "Source":

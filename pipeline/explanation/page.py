@@ -18,6 +18,7 @@ _MIN_CARD_PX = 200
 _SCORE_CAPTIONS = {
     "svm": "Margin of each class's SVM. Higher is better.",
     "hausdorff": "Hausdorff distance to each class. Lower is better.",
+    "similarity": "Cosine between the video and each label's words. Higher is better.",
 }
 
 

@@ -50,8 +50,10 @@ def fit(method: Method, examples: Sequence[Example], labels: Sequence[str], grou
     originals = takes.subset(is_original)
     may_mirror = mirrorable(names.tolist(), classes, originals.whole, originals.mirrored)
     takes = takes.subset(is_original | _stays_in_class(takes, originals))
+    folds = _folds(classes, groups)
+    method = method.tuned(originals.whole, classes, folds)
     scorer = takes.fit_scorer(method, may_mirror)
-    calibration = _calibrate(method, encoder, takes, may_mirror, _folds(classes, groups))
+    calibration = _calibrate(method, encoder, takes, may_mirror, folds)
     learned = {"calibration": np.array(calibration), "usual_steps": np.array([np.median(originals.steps)])}
     return Recognizer(method, names.tolist(), {**encoder, **scorer, **learned})
 

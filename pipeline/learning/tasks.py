@@ -30,13 +30,14 @@ def learned_by(recognizer: Recognizer) -> Learned:
 
 def extract(video: Shipped, name: str, start_s: float | None, end_s: float | None, method: Method) -> Extracted:
     clip = Clip(video, name=name, start_s=start_s, end_s=end_s)
-    example = extract_example(clip, method)
+    example = extract_example(clip, method.provisioned())
     with _scratch_file() as path:
         example.save(path)
         return Extracted(path.read_bytes(), clip.info.truncated)
 
 
 def recognize(source: Source, info: ModelInfo, learned: Learned, threshold: float | None) -> Recognition:
+    learned[0].provisioned()  # This worker's machine may not be the one that loaded the model.
     return recognition.recognize(source, Model(info, Recognizer(*learned)), threshold=threshold)
 
 

@@ -9,7 +9,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar
 
-from pipeline.errors import ActrecError, DatasetError, InputError, NoMotionError, StorageError
+from pipeline.errors import ActrecError, ConflictError, DatasetError, InputError, NoMotionError, StorageError
 from pipeline.learning import tasks
 from pipeline.learning.datasets import SkippedClip
 from pipeline.learning.feature_cache import FeatureCache
@@ -34,6 +34,7 @@ def open_workshop(
     method: Method, workers: Workers | None, cache: Path | None, progress: Progress
 ) -> Iterator["Workshop"]:
     """Without `workers` it uses every local core. Without `cache` it keeps the features until the block ends."""
+    method = method.provisioned()
     with ExitStack() as stack:
         cache = cache or Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="actrec-features-")))
         yield Workshop(method, workers or stack.enter_context(local_workers()), FeatureCache(cache), progress)
@@ -60,7 +61,7 @@ class Workshop:
                 self.cache.put(sample, self.method, future.result())
             except NoMotionError:
                 motionless.add(sample)
-            except (StorageError, ClusterError, CancelledError):
+            except (StorageError, ClusterError, ConflictError, CancelledError):
                 raise
             except Exception as error:  # One clip must not cost the whole run, whatever it trips.
                 failures[sample] = skip(sample.clip, "unreadable", _cause(error))

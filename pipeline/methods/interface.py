@@ -6,12 +6,12 @@ Only `encode` and `score` use learned arrays, so a clip's steps are computed onc
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple, Self
 
 from pipeline.actors.parameters import ActorParameters
 from pipeline.actors.view import View
-from pipeline.arrays import Array, Floats, Ints, NamedArrays, Pixels
+from pipeline.arrays import Array, Bools, Floats, Ints, NamedArrays, Pixels
 from pipeline.parameters import Parameters
 from pipeline.results import ScoreType
 from pipeline.variations import Variation
@@ -31,7 +31,7 @@ class Scores(NamedTuple):
     """Both have shape (vector, class)."""
 
     values: Floats
-    """What the user sees: SVM margins or distances."""
+    """What the user sees: SVM margins, distances or similarities."""
     affinities: Floats
     """How like each class's examples a vector is, from about 0 (unrelated) to 1. Confidence comes from these."""
 
@@ -86,6 +86,14 @@ class Method(Parameters, ABC):
     window_s: float = 1.1
     """A timeline or a live stream judges the steps of this much time together."""
 
+    @classmethod
+    def check_installed(cls) -> None:
+        """Raise a `MissingExtraError` unless the method can run here. Its parameters can be read regardless."""
+
+    def provisioned(self) -> Self:
+        """With the files that it needs pinned, and on this machine. It may download, so no recognition calls it."""
+        return self
+
     def suited_to(self, *, classes: int, examples: int) -> Self:
         """The parameters to learn with from so much data. Those that shape the steps must stay."""
         return self
@@ -111,6 +119,10 @@ class Method(Parameters, ABC):
     @abstractmethod
     def embed(self, arrays: NamedArrays, pooled: Floats) -> Floats:
         """One vector from the mean and the trend of the statistics, shape (2, statistic)."""
+
+    def tuned(self, vectors: Floats, classes: Ints, folds: Sequence[Bools]) -> Self:
+        """With the scorer's parameters chosen by holding out each fold of the training vectors. There may be none."""
+        return self
 
     @abstractmethod
     def fit_scorer(self, vectors: Floats, classes: Ints) -> NamedArrays:

@@ -76,8 +76,18 @@ def set_alias(
         say(f"Removed {version.name}@{alias}")
         return
     before = models.describe(version.name).aliases.get(alias)
-    models.set_alias(version, alias)
+    models.fetch(version)
+    models.set_alias(version, alias, verified=True)
     say(f"{version.name}@{alias} is now {version}" + (f" (it was {version.name}:{before})" if before else ""))
+
+
+@app.command()
+def fetch(ref: RefArgument, store: StoreOption = DEFAULT_STORE) -> None:
+    """Download the pretrained weights that a version needs. No recognition request does."""
+    models = _open(store)
+    version = models.resolve(ref)
+    models.fetch(version)
+    say(f"{version} has all that it needs")
 
 
 @app.command()
