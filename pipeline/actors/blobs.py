@@ -47,6 +47,8 @@ class Blob(NamedTuple):
 def find_blobs(strength: Pixels, cell_px: int) -> tuple[Floats, float]:
     """Groups of changed pixels whose cells touch, and the share of a 6x6 grid over the frame that holds any.
 
+    That share is zero if they span only half of the frame's width, as one actor may and a moving camera does not.
+
     A row of the result is left, top, right, bottom, mass, mean x, mean y, variance x, variance y. Faint changes
     (shadows, a swaying body) weigh little or nothing, so noise that hides them barely moves the moments.
     """
@@ -106,7 +108,7 @@ def find_blobs(strength: Pixels, cell_px: int) -> tuple[Floats, float]:
         for axis in range(2):
             blobs[blob, 5 + axis] /= blobs[blob, 4]
             blobs[blob, 7 + axis] = blobs[blob, 7 + axis] / blobs[blob, 4] - blobs[blob, 5 + axis] ** 2 + 1 / 12
-    return blobs, tiles.sum() / 36
+    return blobs, tiles.sum() / 36 if (tiles.sum(axis=0) > 0).sum() > 3 else 0.0
 
 
 def join_fragments(blobs: list[Blob]) -> list[Blob]:

@@ -29,20 +29,29 @@ def fit_lighting(previous: Pixels, current: Pixels) -> tuple[float, float, float
                 count += 1
     if count < capacity // 8:
         return 1.0, 0.0, 0.0
-    before, after = before[:count], after[:count]
-    gain, bias, spread = 1.0, _median(after - before, -256.0, 1.0), 0.0
+    one, deviations = np.float32(1), np.empty(count, np.float32)
+    for i in range(count):
+        deviations[i] = after[i] - before[i]
+    gain, bias, spread = 1.0, _median(deviations, -256.0, 1.0), 0.0
     for _ in range(3):
-        residuals = after - np.float32(gain) * before - np.float32(bias)
-        spread = 1.48 * _median(np.abs(residuals), 0.0, 0.125)
-        weights = np.float32(1) / (np.float32(1) + (residuals / np.float32(2 * spread + 1)) ** 2) ** 2
-        total = weights.sum()
-        mean_before, mean_after = (weights * before).sum() / total, (weights * after).sum() / total
-        centred = before - mean_before
+        for i in range(count):
+            deviations[i] = abs(after[i] - np.float32(gain) * before[i] - np.float32(bias))
+        spread = 1.48 * _median(deviations, 0.0, 0.125)
+        scale = np.float32(1 / (2 * spread + 1))
+        total = x = y = xx = xy = np.float32(0)
+        for i in range(count):
+            weight = one / (one + (deviations[i] * scale) ** 2) ** 2
+            old, new = before[i] - np.float32(128), after[i] - np.float32(128)
+            total, x, y = total + weight, x + weight * old, y + weight * new
+            xx, xy = xx + weight * old * old, xy + weight * old * new
+        mean_before, mean_after = 128 + x / total, 128 + y / total
         # On an even background the slope is all noise, so it is drawn towards a pure change of exposure.
         prior = total * (4 + 16 * spread**2)
         exposure = (mean_after + 8) / (mean_before + 8)
-        gain = ((weights * centred * after).sum() + prior * exposure) / ((weights * centred**2).sum() + prior)
+        was, gain = gain, (xy - x * y / total + prior * exposure) / (xx - x * x / total + prior)
         bias = mean_after - gain * mean_before
+        if abs(gain - was) < 0.01:
+            break
     return gain, bias, spread
 
 
@@ -51,7 +60,7 @@ def _median(values: Floats, lowest: float, resolution: float) -> float:
     """Median by counting into 512 bins, several times faster than sorting."""
     counts = np.zeros(512, np.int32)
     for value in values:
-        counts[min(int((value - lowest) / resolution + 0.5), 511)] += 1
+        counts[np.uint32(min((value - lowest) * (1 / resolution) + 0.5, 511))] += 1
     seen = 0
     for index in range(512):
         seen += counts[index]

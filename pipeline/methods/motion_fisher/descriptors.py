@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pipeline.arrays import Array, Floats, Pixels
+from pipeline.arrays import Array, Floats, Ints, Pixels
 from pipeline.kernels import kernel
 from pipeline.methods.motion_fisher.flow import Vector, blur, gradients, optical_flow
 
@@ -130,42 +130,61 @@ def describe_blocks(history: tuple[Floats, Floats, Floats], points: int) -> Pixe
     """Unit-length blocks of cells around the `points` places with most motion, shape (channel, point, byte)."""
     grid = history[0].shape[1]
     places = grid - BLOCK_CELLS + 1
-    energy = np.zeros((CHANNELS, grid * grid), np.float32)
-    for cells in history:
-        flat, total = cells.ravel(), energy.ravel()
-        for cell in range(len(total)):
-            for direction in range(BINS):
-                total[cell] += flat[cell * BINS + direction] ** 2
+    first, second, third = history[0].ravel(), history[1].ravel(), history[2].ravel()
     strength = np.empty(places * places, np.float32)
     for place in range(places * places):
-        strength[place] = energy[1, (place // places + 1) * grid + place % places + 1]
-    chosen = np.argsort(-strength)[:points]
-    out = np.zeros((CHANNELS, points, BLOCK_LENGTH + EXTRAS), np.uint8)
-    run = BLOCK_CELLS * BINS
+        start = np.uint64(((grid + place // places + 1) * grid + place % places + 1) * BINS)
+        energy = np.float32(0)
+        for direction in range(BINS):
+            i = start + np.uint64(direction)
+            energy += first[i] ** 2 + second[i] ** 2 + third[i] ** 2
+        strength[place] = energy
+    chosen = _strongest(strength, points)
+    out = np.empty((CHANNELS, points, BLOCK_LENGTH + EXTRAS), np.uint8)
+    flat, run = out.ravel(), BLOCK_CELLS * BINS
     block = np.empty(BLOCK_LENGTH, np.float32)
     for point, place in enumerate(chosen):
         row, column = place // places, place % places
         weight = np.sqrt(strength[place] / (strength[chosen[0]] + 1e-6))
         speed = np.sqrt(strength[place] / (BLOCK_STEPS * CELL_PX * CELL_PX))
+        extras = 255 * column / (places - 1), 255 * row / (places - 1), min(128.0 * speed, 255.0), 255.0 * weight
         for channel in range(CHANNELS):
-            filled, norm = np.uint64(0), np.float32(1e-6)
-            for cells in history:
-                flat = cells.ravel()
-                for down in range(BLOCK_CELLS):
-                    start = np.uint64(((channel * grid + row + down) * grid + column) * BINS)
-                    for i in range(run):
-                        block[filled + np.uint64(i)] = flat[start + np.uint64(i)]
-                    filled += np.uint64(run)
+            for down in range(BLOCK_CELLS):
+                start = np.uint64(((channel * grid + row + down) * grid + column) * BINS)
+                _copy_run(first, start, block, np.uint64(down * run))
+                _copy_run(second, start, block, np.uint64((BLOCK_CELLS + down) * run))
+                _copy_run(third, start, block, np.uint64((2 * BLOCK_CELLS + down) * run))
+            norm = np.float32(1e-6)
             for i in range(BLOCK_LENGTH):
                 norm += block[i] * block[i]
-            scale, target = np.float32(512) / np.sqrt(norm), out[channel, point]
+            scale, start = np.float32(512) / np.sqrt(norm), np.uint64((channel * points + point) * out.shape[2])
             for i in range(BLOCK_LENGTH):
-                target[i] = np.uint8(min(block[i] * scale + np.float32(0.5), np.float32(255)))
-            target[BLOCK_LENGTH] = round(255 * column / (places - 1))
-            target[BLOCK_LENGTH + 1] = round(255 * row / (places - 1))
-            target[BLOCK_LENGTH + 2] = min(round(128 * speed), 255)
-            target[BLOCK_LENGTH + 3] = round(255 * weight)
+                flat[start + np.uint64(i)] = np.int32(min(block[i] * scale + np.float32(0.5), np.float32(255)))
+            for i in range(EXTRAS):
+                flat[start + np.uint64(BLOCK_LENGTH + i)] = np.int32(extras[i] + 0.5)
     return out
+
+
+@kernel
+def _copy_run(source: Floats, start: np.uint64, target: Floats, end: np.uint64) -> None:
+    """Unsigned offsets spare each access the test for a negative index, and so allow SIMD."""
+    for i in range(BLOCK_CELLS * BINS):
+        target[end + np.uint64(i)] = source[start + np.uint64(i)]
+
+
+@kernel
+def _strongest(strength: Floats, count: int) -> Ints:
+    """The first `count` of a stable descending sort. Ranking by comparison vectorises, where sorting mispredicts."""
+    chosen = np.empty(count, np.int64)
+    # Non-negative floats order as their bits do. The lowest ten give way to the place, which breaks ties.
+    keys = strength.view(np.int32) & np.int32(~1023) | np.arange(1023, 1023 - len(strength), -1).astype(np.int32)
+    for place in range(len(keys)):
+        rank, key = np.int32(0), keys[place]
+        for other in range(len(keys)):
+            rank = np.int32(rank + (keys[other] > key))
+        if rank < count:
+            chosen[rank] = place
+    return chosen
 
 
 def mirror_blocks(steps: Array) -> Array:
