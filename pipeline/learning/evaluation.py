@@ -37,7 +37,7 @@ def evaluate_method(
     samples, unidentified = identify(dataset, progress)
     if protocol and samples:
         plan_protocol(protocol, samples)  # A dataset that does not suit it is refused before the slow part.
-    with open_workshop(method, workers, cache, progress) as workshop:
+    with open_workshop(method.sized_for(len(samples)), workers, cache, progress) as workshop:
         samples, unreadable = workshop.extract(samples)
         skipped = by_name(unidentified, unreadable)
         if not samples:

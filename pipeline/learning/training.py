@@ -38,7 +38,7 @@ def train(
     `workers` defaults to every local core. `cache` is a folder that keeps features for later runs.
     """
     samples, unidentified = identify(dataset, progress)
-    with open_workshop(method, workers, cache, progress) as workshop:
+    with open_workshop(method.sized_for(len(samples)), workers, cache, progress) as workshop:
         samples, unreadable = workshop.extract(samples)
         learned = [sample for sample in samples if sample.features]
         still = (skip(s.clip, "no_motion", "Nothing moves in it.") for s in samples if not s.features)

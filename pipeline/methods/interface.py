@@ -94,6 +94,10 @@ class Method(Parameters, ABC):
         """With the files that it needs pinned, and on this machine. It may download, so no recognition calls it."""
         return self
 
+    def sized_for(self, clips: int) -> Self:
+        """The parameters for a dataset of so many clips, chosen before any is read."""
+        return self
+
     def suited_to(self, *, classes: int, examples: int) -> Self:
         """The parameters to learn with from so much data. Those that shape the steps must stay."""
         return self

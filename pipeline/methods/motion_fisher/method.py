@@ -15,6 +15,18 @@ from pipeline.methods.motion_fisher.flow import Vector
 from pipeline.methods.motion_fisher.illustration import MotionIllustrator
 from pipeline.variations import Variation
 
+_MANY_CLIPS = 300
+_FOR_MANY_CLIPS = {
+    "patch_px": 72,
+    "points": 56,
+    "components": 32,
+    "vocabulary_points": 10_000,
+    "channel_shares": (0.25, 0.25, 0.25, 0.25),
+    "order_weight": 0.45,
+    "variations": (),
+}
+"""A large dataset can pay for finer detail, and brings its own variety."""
+
 
 class MotionFisher(Method):
     name = "motion-fisher"
@@ -53,6 +65,9 @@ class MotionFisher(Method):
     prototypes: int = 8
     penalty: float = 10.0
     """The SVM's C."""
+
+    def sized_for(self, clips: int) -> Self:
+        return self.model_copy(update=_FOR_MANY_CLIPS) if clips >= _MANY_CLIPS else self
 
     def suited_to(self, *, classes: int, examples: int) -> Self:
         # A Fisher vector says how a clip differs from the vocabulary, so one or two actions need others to differ from.
