@@ -6,7 +6,6 @@ from importlib.metadata import metadata
 
 from fastapi import FastAPI
 from fastapi.middleware.cors import CORSMiddleware
-from fastapi.responses import RedirectResponse
 from fastapi_offline import FastAPIOffline
 from starlette.types import ASGIApp
 
@@ -15,7 +14,7 @@ from service.api_key import load_key
 from service.metrics import Metrics
 from service.observation import Observation
 from service.openapi import complete_document
-from service.routes import examples, health, jobs, models, recognition, rollout, stream
+from service.routes import examples, health, jobs, models, page, recognition, rollout, stream
 from service.runtime import Runtime, start_runtime
 from service.settings import Settings
 
@@ -49,7 +48,7 @@ def create_app(settings: Settings) -> ASGIApp:
     )
     for router in _ROUTERS:
         app.include_router(router)
-    app.add_route("/", lambda _: RedirectResponse("docs"), include_in_schema=False)
+    page.add_page(app)
     complete_document(app, _ROUTERS, settings)
     # Wrapped rather than added, so that even the answer to a bug passes through both.
     return Observation(_allow_origins(app, settings.cors_origins), metrics, access_log=settings.access_log)

@@ -1,33 +1,16 @@
 import json
-import shutil
 
 import pytest
-from playwright.sync_api import sync_playwright
 
 from benchmarks.serving import KEY
 
 
-@pytest.fixture(scope="module")
-def browser():
-    installed = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
-    with sync_playwright() as playwright:
-        chromium = playwright.chromium.launch(executable_path=installed, args=["--disable-quic"])
-        yield chromium
-        chromium.close()
-
-
 @pytest.fixture
-def page(browser, server):
-    """/docs with the recognition form open. It may log no error and ask no other host for anything."""
-    page = browser.new_page()
-    faults = []
-    page.on("console", lambda message: message.type == "error" and faults.append(message.text))
-    page.on("request", lambda request: request.url.startswith((server.url, "data:")) or faults.append(request.url))
-    page.goto(server.url)
+def page(visit, server):
+    """/docs with the recognition form open."""
+    page = visit(f"{server.url}/docs")
     page.get_by_text("Name the action in a video").click()
-    yield page
-    page.close()
-    assert faults == []
+    return page
 
 
 def execute(page):

@@ -1,0 +1,36 @@
+// Building and finding elements. A string only ever becomes a text node or an attribute's value.
+
+export const byId = (id) => document.getElementById(id);
+
+/** A function among `attributes` listens to the event of its name, and `--name` sets a CSS variable. */
+export function element(tag, attributes = {}, ...children) {
+  const node = document.createElement(tag);
+  for (const [name, value] of Object.entries(attributes)) {
+    if (typeof value === "function") node.addEventListener(name, value);
+    else if (name.startsWith("--")) node.style.setProperty(name, value);
+    else node.setAttribute(name, value);
+  }
+  fill(node, ...children);
+  return node;
+}
+
+/** Replace the children. Arrays are flattened and empty values left out, which allows `condition && child`. */
+export function fill(node, ...children) {
+  node.replaceChildren(...children.flat().filter(Boolean));
+}
+
+export function onSubmit(form, handle) {
+  form.addEventListener("submit", (event) => {
+    event.preventDefault();
+    handle();
+  });
+}
+
+/** Show a dialog, and return a signal that aborts when it closes. */
+export function openDialog(dialog) {
+  const open = new AbortController();
+  dialog.querySelector("[data-close]").addEventListener("click", () => dialog.close(), { signal: open.signal });
+  dialog.addEventListener("close", () => open.abort(), { once: true });
+  dialog.showModal();
+  return open.signal;
+}

@@ -1,0 +1,61 @@
+// Shows the view that the address names, or asks for the key that it needs.
+
+import { readAddress } from "./address.js";
+import { byId } from "./dom.js";
+import { announce, reporting } from "./feedback.js";
+import { ensureKey } from "./key-dialog.js";
+import { currentKey, keyChanges, setKey } from "./key.js";
+import { enterLive } from "./live/view.js";
+import { enterModels } from "./models/view.js";
+import { learnAboutServer, server } from "./server.js";
+import { Latest } from "./tasks.js";
+import { enterTeach } from "./teach/view.js";
+import { enterTry } from "./try/view.js";
+
+// Each is called with the model in the address, and a signal that aborts when the view is left.
+const VIEWS = { try: enterTry, live: enterLive, teach: enterTeach, models: enterModels };
+
+const visit = new Latest();
+let shown;
+
+function destination() {
+  const { view: named, model } = readAddress();
+  const view = Object.hasOwn(VIEWS, named) ? named : "try";
+  const locked = !currentKey() && (view === "teach" || server.requiresKey);
+  return { view, model, section: byId(locked ? "gate" : view) };
+}
+
+function show() {
+  const { view, model, section } = destination();
+  const signal = visit.begin();
+  for (const dialog of document.querySelectorAll("dialog[open]")) dialog.close();
+  for (const each of document.querySelectorAll("main > section")) each.hidden = each !== section;
+  for (const link of document.querySelectorAll("nav a")) {
+    link.ariaCurrent = link.hash === `#${view}` ? "page" : null;
+    if (link.ariaCurrent) document.title = `${link.textContent} · actrec`;
+  }
+  byId("gate-reason").textContent =
+    view === "teach"
+      ? "Teaching stores clips and models on the server, so it asks for the server’s key. The next step shows where to find it."
+      : "This server recognises actions only for those who have its key.";
+  if (shown) section.querySelector("h1").focus();
+  shown = section;
+  reporting(byId("page-error"), () => section.id === view && VIEWS[view](model, signal));
+}
+
+byId("gate-open").addEventListener("click", ensureKey);
+byId("key-forget").addEventListener("click", () => {
+  setKey(null);
+  shown.querySelector("h1").focus();
+  announce("The key is forgotten.");
+});
+keyChanges.addEventListener("change", () => {
+  byId("key-forget").hidden = !currentKey();
+  if (destination().section !== shown) show();
+});
+
+reporting(byId("page-error"), async () => {
+  await learnAboutServer();
+  addEventListener("hashchange", show);
+  show();
+});

@@ -1,0 +1,21 @@
+// How figures and verdicts read, wherever they are shown.
+
+export const percent = (share) => `${Math.round(100 * share)}%`;
+
+export const count = (number, noun) => `${number} ${noun}${number === 1 ? "" : "s"}`;
+
+export const seconds = (time_s) => `${time_s.toFixed(1)} s`;
+
+export function clock(time_s) {
+  const whole = Math.floor(time_s);
+  return `${Math.floor(whole / 60)}:${String(whole % 60).padStart(2, "0")}`;
+}
+
+export const actionName = ({ label }) => label ?? "unknown";
+
+/** An unknown action's confidence is left out, since it belongs to a match that is not shown. */
+export const actionText = ({ label, confidence }) => (label === null ? "unknown" : `${label} ${percent(confidence)}`);
+
+export const actorName = (actor) => `Person ${actor}`;
+
+export const versionName = ({ name, version }) => `${name}, version ${version}`;
