@@ -2,7 +2,8 @@
 
 import json
 import struct
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import cv2
@@ -28,8 +29,10 @@ def stream_url(server_url: str, query: str = "") -> str:
     return f"ws{server_url.removeprefix('http')}/stream?{query}"
 
 
-def open_stream(server_url: str, query: str = "", **options: Any) -> ClientConnection:
-    return connect(stream_url(server_url, query), proxy=None, max_queue=None, **options)
+@contextmanager
+def open_stream(server_url: str, query: str = "", **options: Any) -> Iterator[ClientConnection]:
+    with connect(stream_url(server_url, query), proxy=None, max_queue=None, **options) as socket:
+        yield socket
 
 
 def receive(socket: ClientConnection) -> Message:

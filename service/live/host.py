@@ -32,13 +32,17 @@ class Host:
     def alive(self) -> bool:
         return not self.life.done() and not self.life.cancelling() and (self._worker is None or self._worker.alive)
 
+    def check_alive(self) -> None:
+        if not self.alive:
+            raise WorkerCrashedError(_CRASHED)
+
     async def run(self, make_task: Callable[[], Task[Value]], *, limit_s: float) -> Value:
         """Wait for a turn, and only then make the task. One that outlasts `limit_s` has hung, and ends the process."""
         await self._started.wait()
         await self._turn.acquire()
         try:
-            if self._worker is None or not self.alive:
-                raise WorkerCrashedError(_CRASHED)
+            self.check_alive()
+            assert self._worker is not None
             outcome = self._worker.submit(make_task())
         except BaseException:
             self._turn.release()

@@ -34,13 +34,15 @@ class Relay:
         """Until the client finishes. Whatever ends the stream, its open actions end first if they can."""
         receiving, answering = asyncio.create_task(self._receive(first)), asyncio.create_task(self._answer())
         try:
-            await asyncio.wait([receiving, answering, self._place.evicted], return_when=asyncio.FIRST_COMPLETED)
+            endings = [receiving, answering, self._place.evicted, self._place.host.life]
+            await asyncio.wait(endings, return_when=asyncio.FIRST_COMPLETED)
             receiving.cancel()
             # Not cancelled: the frame in hand may start an action, whose end would then come without a start.
             self._ending = True
             self._news.set()
             await answering
             self._place.check_not_evicted()
+            self._place.host.check_alive()
             receiving.result()
         except ActrecError:
             with suppress(WorkerCrashedError):

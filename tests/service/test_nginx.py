@@ -17,6 +17,7 @@ from websockets.sync.client import connect
 from websockets.sync.server import serve
 
 from benchmarks.serving import free_port, serving
+from benchmarks.streaming import finish, open_stream, receive, send_paced
 from pipeline.store import ModelStore
 
 CONFIGURATION = Path(__file__).parents[2] / "deploy/nginx"
@@ -123,6 +124,16 @@ def test_a_websocket_passes_through_tls_with_its_host(proxying):
             with connect(f"wss://{address}/stream", ssl=proxy.trust, proxy=None) as socket:
                 socket.send("hello")
                 assert socket.recv(60) == f"hello https://{address}"
+
+
+def test_a_page_streams_through_the_proxy_unless_it_is_another_sites(proxy, walk_frames):
+    (images, fps), url = walk_frames, f"https://127.0.0.1:{proxy.tls_port}"
+    with open_stream(url, origin=url, ssl=proxy.trust) as socket:
+        frames = [(index / fps, image) for index, image in enumerate(images)]
+        heard = send_paced(socket, frames, ahead_s=0.5) + finish(socket)
+    assert [each["label"] for each in heard if each["type"] == "end"] == ["walk"]
+    with open_stream(url, origin="https://other.example.com", ssl=proxy.trust) as socket:
+        assert receive(socket)["code"] == "forbidden_origin"
 
 
 def test_service_outlives_one_replica_and_then_asks_for_patience(proxy, replicas, walk, problem):

@@ -75,10 +75,12 @@ class Feed:
                     with self._news:
                         self.dropped += self._backlog.add(time.monotonic(), shown)
                         self._news.notify_all()
-                return self._post(Notice("finished"))
+                self._post(Notice("finished"))
+                return
             except InputError as error:
                 if self.address.kind == "file":
-                    return self._post(Notice("failed", str(error)))
+                    self._post(Notice("failed", str(error)))
+                    return
                 if played_s >= _STEADY_S:
                     retry_s = _FIRST_RETRY_S
                 self._post(Notice("disconnected", str(error), retry_s))

@@ -113,7 +113,7 @@ class Playback:
 
 def _has_an_end(container: InputContainer) -> bool:
     # The length of an MPEG-TS file is known only if its server lets FFmpeg seek.
-    return bool(container.duration) or (container.format.name == "mpegts" and container.size > 0)
+    return bool(container.duration) or (container.format.name == "mpegts" and (container.size or 0) > 0)
 
 
 def _at_own_pace(frames: Iterator[Frame]) -> Iterator[Shown]:
