@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager, closing, suppress
+from contextlib import AbstractContextManager, closing
 from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
@@ -27,10 +27,6 @@ KeepPicture = Callable[[bytes], None]
 """Takes the PNG that explains a verdict."""
 
 _CONCURRENT_UPLOADS = 4
-_LARGE_FILE_BYTES = 2**20
-"""A smaller file is decoded before more threads have paid for their start."""
-_MAX_DECODING_THREADS = 8
-"""Each holds pictures of its own, and more only wait for the analysis."""
 
 
 def find_videos(paths: Iterable[Path]) -> list[Path]:
@@ -56,11 +52,7 @@ def load_model(settings: Settings, ref: str | None) -> "Model":
 
 def open_lone_clip(file: Path, settings: Settings) -> "Source":
     """A file that has the cores to itself."""
-    threads = 1
-    with suppress(OSError):  # Decoding reports it.
-        if file.stat().st_size >= _LARGE_FILE_BYTES:
-            threads = min(settings.workers, _MAX_DECODING_THREADS)
-    return ClipFootage(file.name, file, threads=threads).open(settings.limits)
+    return ClipFootage(file.name, file, threads=settings.workers).open(settings.limits)
 
 
 def recognize_alone(

@@ -4,7 +4,7 @@ import asyncio
 import logging
 from collections.abc import AsyncIterator, Callable
 from contextlib import aclosing, asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from time import perf_counter
 
@@ -15,6 +15,7 @@ from pipeline.results import Recognition, Timeline
 from pipeline.store import ExampleStore, ModelStore
 from service.api_key import ApiKey
 from service.errors import RequestTimeoutError
+from service.footage import ClipFootage
 from service.jobs.runner import JobRunner
 from service.live.streams import Streams
 from service.metrics import Metrics
@@ -53,6 +54,8 @@ class Runtime:
         async with self.receiving() as spool:
             footage = await receive_footage(request, spool, self.settings)
             received_s = perf_counter()
+            if isinstance(footage, ClipFootage) and self.pool.idle > 1:
+                footage = replace(footage, threads=self.pool.idle)  # Idle workers mean idle cores.
             while True:
                 bound = partial(analysis, model=model, threshold=threshold)
                 task = partial(tasks.analyse_interruptibly, bound, footage, self.settings.limits)

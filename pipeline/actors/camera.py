@@ -44,11 +44,11 @@ def fit_lighting(previous: Pixels, current: Pixels) -> tuple[float, float, float
             old, new = before[i] - np.float32(128), after[i] - np.float32(128)
             total, x, y = total + weight, x + weight * old, y + weight * new
             xx, xy = xx + weight * old * old, xy + weight * old * new
-        mean_before, mean_after = 128 + x / total, 128 + y / total
+        mean_before, mean_after = 128 + np.float64(x / total), 128 + np.float64(y / total)
         # On an even background the slope is all noise, so it is drawn towards a pure change of exposure.
         prior = total * (4 + 16 * spread**2)
         exposure = (mean_after + 8) / (mean_before + 8)
-        was, gain = gain, (xy - x * y / total + prior * exposure) / (xx - x * x / total + prior)
+        was, gain = gain, np.float64((xy - x * y / total + prior * exposure) / (xx - x * x / total + prior))
         bias = mean_after - gain * mean_before
         if abs(gain - was) < 0.01:
             break

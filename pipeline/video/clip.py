@@ -19,7 +19,7 @@ from pipeline.video.truncation import is_cut_short
 class Clip:
     """A video file, or the pictures of it from `start_s` up to but excluding `end_s`.
 
-    `name` stands for the file in error messages. More `threads` shorten the wait at some cost in CPU time.
+    `name` stands for the file in error messages. Large pictures are decoded on up to `threads` threads.
     """
 
     def __init__(

@@ -23,6 +23,10 @@ _PADDING_PX = 128
 # Below this, deciding whether to skip a picture costs about as much as decoding it.
 _MIN_PIXELS_TO_SKIP = 200 * 200
 _MAX_IN_FLIGHT = 64
+# Handing a smaller picture to another thread costs about as much as decoding it.
+_MIN_PIXELS_FOR_THREADS = 640 * 360
+# Each holds pictures of its own, and more would only wait for the analysis.
+_MAX_THREADS = 8
 
 
 class Decoder:
@@ -44,7 +48,8 @@ class Decoder:
         self._start_s, self._name, self._limits = start_s, name, limits
         limits.check_size(name, self._codec.width, self._codec.height)
         self._codec.options = {"max_pixels": str(min((limits.max_side_px + _PADDING_PX) ** 2, 2**31 - 1))}
-        self._codec.thread_count = threads
+        is_large = self._codec.width * self._codec.height >= _MIN_PIXELS_FOR_THREADS
+        self._codec.thread_count = min(threads, _MAX_THREADS) if is_large else 1
         self._codec.thread_type = "AUTO"
 
         family = container.format.name.partition(",")[0]

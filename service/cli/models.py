@@ -93,7 +93,9 @@ def fetch(ref: RefArgument, store: StoreOption = DEFAULT_STORE) -> None:
 @app.command()
 def delete(
     ref: Annotated[str, typer.Argument(metavar="REF", help="name:3, or a name with --all.")],
-    whole: Annotated[bool, typer.Option("--all", help="Delete the model with all its versions and aliases.")] = False,
+    whole: Annotated[
+        bool, typer.Option("--all", help="Delete the model with its versions, aliases and examples.")
+    ] = False,
     store: StoreOption = DEFAULT_STORE,
 ) -> None:
     """Delete a version that no alias points to, or a whole model."""
@@ -102,7 +104,7 @@ def delete(
         if ":" in ref or "@" in ref:
             raise InvalidNameError(f"--all deletes every version, so it takes a bare name, not {ref}.")
         models.delete_model(ref)
-        say(f"Deleted {ref} and all its versions")
+        say(f"Deleted {ref} with its versions and examples")
         return
     version = models.resolve(ref)
     if ref != str(version):

@@ -6,13 +6,12 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from time import monotonic
 
-import av
 from rich import progress as bars
 from rich.console import Console
 
 from pipeline.errors import InputError
 from pipeline.timeline.exports.wording import clock_time
-from pipeline.video.container import open_bytes, open_container
+from service.footage import ClipFootage
 
 _LOG_INTERVAL_S = 5.0
 
@@ -21,8 +20,7 @@ def claimed_duration_s(file: Path) -> float | None:
     """What the header says, which may be nothing or wrong."""
     with suppress(InputError):  # Decoding reports it.
         if file.is_file():
-            with open_bytes(file, file.name) as content, open_container(content, file.name) as container:
-                return max(container.duration or 0, 0) / av.time_base or None
+            return ClipFootage(file.name, file).stated_duration_s()
     return None
 
 

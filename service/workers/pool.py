@@ -68,6 +68,11 @@ class Pool:
     def waiting(self) -> int:
         return self._admitted - self.busy
 
+    @property
+    def idle(self) -> int:
+        """Workers that no admitted task needs."""
+        return max(self._size - self._admitted, 0)
+
     def check_room(self) -> None:
         if self._admitted >= self.capacity:
             raise OverloadedError("The server's queue is full. Try again shortly.")

@@ -1,5 +1,6 @@
 """The work that a worker does. The server imports this only to name the functions, so they import the pipeline late."""
 
+import gc
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
@@ -85,6 +86,7 @@ def warm_up(store: Path, ref: str) -> None:
     recognition.warm_up(_load(model))
     sample = ClipFootage("sample.mp4", files("service").joinpath("static/sample.mp4").read_bytes())
     recognize(sample.open(Limits()), model=model, threshold=None)
+    gc.freeze()  # Or each full collection would walk Numba's several hundred thousand objects during a request.
 
 
 @dataclass(slots=True)

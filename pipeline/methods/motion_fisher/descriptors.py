@@ -136,8 +136,8 @@ def describe_blocks(history: tuple[Floats, Floats, Floats], points: int) -> Pixe
         start = np.uint64(((grid + place // places + 1) * grid + place % places + 1) * BINS)
         energy = np.float32(0)
         for direction in range(BINS):
-            i = start + np.uint64(direction)
-            energy += first[i] ** 2 + second[i] ** 2 + third[i] ** 2
+            at = start + np.uint64(direction)
+            energy += first[at] ** 2 + second[at] ** 2 + third[at] ** 2
         strength[place] = energy
     chosen = _strongest(strength, points)
     out = np.empty((CHANNELS, points, BLOCK_LENGTH + EXTRAS), np.uint8)

@@ -136,7 +136,7 @@ def test_a_stretch_must_lie_in_the_video(encode, numbered, read):
 @pytest.mark.parametrize("codec", ["libx264", "libx265"])
 def test_skipping_unsampled_pictures_changes_nothing(encode, read, decoded, monkeypatch, codec, threads):
     stamps_ms = np.cumsum(np.random.default_rng(0).integers(10, 50, 50)).tolist()
-    data = encode(list(render_clip("walk", width=240, height=180)), codec=codec, stamps_ms=stamps_ms)
+    data = encode(list(render_clip("walk", width=640, height=360)), codec=codec, stamps_ms=stamps_ms)
     quick, plain = Clip(data, threads=threads), Clip(data)
     quick_frames = read(quick)
     assert len(decoded) < 45
