@@ -14,6 +14,7 @@ from pipeline.arrays import Array, Floats, Pixels
 from pipeline.kernels import kernel
 from pipeline.video.frame import Frame
 
+_BLACK = 16
 _STILL_SLIP_PX, _WARPED_SLIP_PX = 0.1, 0.3
 """How far an edge may slip unnoticed, with a still camera and after its motion was undone."""
 
@@ -121,4 +122,13 @@ class ChangeDetector:
         moved = change_strength(aligned, current, gain, bias, self._floor(noise), _WARPED_SLIP_PX)
         # Bars and captions stay put while the scene moves, so a pixel must also differ without the warp.
         moved[change_strength(previous, current, gain, bias, self._floor(noise) / 2, 0.0) == 0] = 0
+        _clear_margins(moved, np.minimum(previous, current), int(np.abs(camera[:, 2]).max()) + 2)
         return find_blobs(moved, cell_px)[0], camera, lighting
+
+
+def _clear_margins(strength: Pixels, picture: Pixels, margin_px: int) -> None:
+    """The scene slides under any black bars, so what is beside them has nothing to be compared with."""
+    left, top, width, height = cv2.boundingRect((picture > _BLACK).view(np.uint8))
+    for changes, start, length in ((strength, top, height), (strength.T, left, width)):
+        if length < len(changes):
+            changes[: start + margin_px] = changes[max(start + length - margin_px, 0) :] = 0

@@ -15,6 +15,8 @@ from pipeline.video.frame import Frame
 
 _MIN_SIGHTINGS = 3
 """A light switching, or a key frame of a compressed video, changes fewer frames than this."""
+_LARGEST, _LARGEST_WHEN_PANNING = 1.15, 0.7
+"""Motion larger than this share of the frame's height is a close-up, or not one actor: the whole frame is used."""
 _FLATTEST = 6.0
 """Motion this many times wider than it is tall is a cable, a ticker or the edge of the picture."""
 
@@ -42,7 +44,8 @@ class ActorStage:
             moment, blobs = changes
             bounds = _bounds(moment)
             if self._is_panning(moment, bounds) and blobs:
-                blobs = [reduce(Blob.union, blobs)._replace(box=bounds)]
+                # Parallax leaves debris all over, which cannot be tracked. If there is none, this is the actor.
+                blobs = [reduce(Blob.union, blobs)]
             self._tracker.update(frame.time_s, blobs, bounds)
             self._waiting.append(moment)
         return views + self._release(frame.time_s)
@@ -95,7 +98,8 @@ class ActorStage:
             return None
         if track.number is None:
             track.number = next(self._numbers)
-        if self._panned_s >= time_s - parameters.look_ahead_s or extent.size > 1.15 * rows:
+        is_panning = self._panned_s >= time_s - parameters.look_ahead_s
+        if extent.size > rows * (_LARGEST_WHEN_PANNING if is_panning else _LARGEST):
             return View(track.number, moment, columns / 2, rows / 2, rows, 0.0, Box(0, 0, columns, rows), True)
         box = _in_frame(track.whole(extent), moment)
         blob, margin = track.blob_at(time_s), 0.05 * extent.size

@@ -151,7 +151,7 @@ def _are_one_body(track: Track, other: Track, time_s: float) -> bool:
     reach, is_paused = large.home.reach, time_s - other.seen_s > _PAUSE_S
     box = _expected_box(large, time_s)
     gap_x, gap_y = box.gaps(_expected_box(small, time_s))
-    if gap_x > 0.9 * reach or gap_y > 0.6 * reach or track.recent.sightings < 2:
+    if gap_x > 1.5 * reach or gap_y > 0.6 * reach or track.recent.sightings < 2:
         return False
     if small.home.reach < 0.7 * reach and gap_x < 0 and gap_y < 0.1 * reach and not small.has_travelled:
         if large.recent.is_travelling and not _is_standing(large, time_s):
@@ -164,4 +164,5 @@ def _are_one_body(track: Track, other: Track, time_s: float) -> bool:
         return False
     # One person's arms are alike, and a shoulder's width apart. Anything else must all but touch.
     are_alike = small.home.reach > 0.55 * reach and not large.recent.is_figure
-    return gap_x < (0.5 if are_alike else 0.25) * max(box.width, box.height)
+    are_level_arcs = -gap_y > 0.5 * box.height and box.width < 1.3 * box.height and reach < 0.85 * box.height
+    return gap_x < ((0.9 if are_level_arcs else 0.5) if are_alike else 0.25) * max(box.width, box.height)

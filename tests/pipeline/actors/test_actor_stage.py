@@ -75,11 +75,11 @@ def test_an_empty_room_has_no_actor(disturbance):
     assert views_of(map(disturb, range(40))) == []
 
 
-def test_a_panning_camera_gives_the_whole_frame_with_its_motion_measured():
-    wide = render_clip("jumping-jack", width=640, height=240, fps=FPS, duration_s=2.4)
+@pytest.mark.parametrize(("share", "whole_frame"), [(0.4, False), (0.85, True)])
+def test_a_pan_is_measured_and_gives_the_whole_frame_unless_the_actor_stands_out(share, whole_frame):
+    wide = render_clip("jumping-jack", width=640, height=240, fps=FPS, duration_s=2.4, actor_height=share)
     views = views_of(picture[:, 80 + 6 * index : 400 + 6 * index] for index, picture in enumerate(wide))[8:]
-    assert views
-    assert all(view.whole_frame for view in views)
+    assert {view.whole_frame for view in views} == {whole_frame}
     assert np.median([view.moment.camera[0, 2] for view in views]) == pytest.approx(6, abs=0.5)
 
 
