@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from pipeline.results import ModelInfo
 from pipeline.timeline.events import ActionEvent
 from pipeline.video.limits import Limits
-from service.workers.tasks import StoredModel, _load
+from service.workers.tasks import StoredModel, load
 
 if TYPE_CHECKING:
     from pipeline.timeline.image_stream import ImageStream
@@ -33,7 +33,7 @@ def open_stream(number: int, stored: StoredModel, threshold: float | None, limit
     from pipeline.recognition import warm_up
     from pipeline.timeline.image_stream import ImageStream
 
-    model = _load(stored)
+    model = load(stored)
     if model.info.method not in _warm:
         warm_up(model)
         _warm.add(model.info.method)

@@ -40,14 +40,14 @@ class Timed(NamedTuple, Generic[Value]):
 
 
 @lru_cache(maxsize=_CACHED_MODELS)
-def _load(model: StoredModel) -> "Model":
+def load(model: StoredModel) -> "Model":
     return ModelStore(model.store).load(model.version)
 
 
 def recognize(source: "Source", *, model: StoredModel, threshold: float | None) -> Recognition:
     from pipeline import recognition
 
-    return recognition.recognize(source, _load(model), threshold=threshold)
+    return recognition.recognize(source, load(model), threshold=threshold)
 
 
 def timeline(
@@ -55,14 +55,14 @@ def timeline(
 ) -> Timeline:
     from pipeline.timeline.whole_video import build_timeline
 
-    return build_timeline(source, _load(model), threshold=threshold, progress=progress)
+    return build_timeline(source, load(model), threshold=threshold, progress=progress)
 
 
 def explain(source: "Source", *, model: StoredModel, threshold: float | None) -> tuple[Recognition, bytes]:
     """The verdict and its PNG, as a plain pair: unpickling an `Explanation` would load the image libraries."""
     from pipeline import explanation
 
-    explained = explanation.explain(source, _load(model), threshold=threshold)
+    explained = explanation.explain(source, load(model), threshold=threshold)
     return explained.recognition, explained.png
 
 
@@ -82,8 +82,8 @@ def warm_up(store: Path, ref: str) -> None:
     from pipeline import recognition
 
     model = StoredModel(store, ModelStore(store).resolve(ref))
-    _load(model).recognizer.method.provisioned()
-    recognition.warm_up(_load(model))
+    load(model).recognizer.method.provisioned()
+    recognition.warm_up(load(model))
     sample = ClipFootage("sample.mp4", files("service").joinpath("static/sample.mp4").read_bytes())
     recognize(sample.open(Limits()), model=model, threshold=None)
     gc.freeze()  # Or each full collection would walk Numba's several hundred thousand objects during a request.

@@ -55,18 +55,11 @@ class Playback:
             clip = Clip(Path(address.target), name=address.name, limits=self.limits)
             yield from _at_own_pace(clip.frames(self.parameters))
             return
-        try:
-            with self._open(address) as container:
+        with self._open(address) as container:
+            try:
                 yield from self._received(container, address)
-        except av.ExitError:
-            raise SourceLostError(f"No answer in {self.patience_s:g} s.") from None
-        except (av.HTTPUnauthorizedError, av.HTTPForbiddenError):
-            raise SourceLostError("Access was refused. Check the user name and the password.") from None
-        except av.InvalidDataError:
-            raise SourceLostError("What it sends is not video. Check the stream's address.") from None
-        except (av.FFmpegError, OSError) as error:
-            # The whole error would name the URL. FFmpeg's log does too, but PyAV discards that.
-            raise SourceLostError(f"Cannot read it: {error.strerror}.") from None
+            except (av.FFmpegError, OSError) as error:
+                raise _lost(error, address) from None
 
     def _open(self, address: Address) -> InputContainer:
         target, demuxer, options = address.target, None, _NETWORK_OPTIONS
@@ -74,9 +67,16 @@ class Playback:
             demuxer, options = "avfoundation", {"framerate": "30"}
         elif address.kind == "camera":
             target, demuxer, options = f"/dev/video{target}" if target.isdigit() else target, "v4l2", {}
-        return av.open(
-            target, "r", format=demuxer, container_options=options, metadata_errors="ignore", timeout=self.patience_s
-        )
+        patience_s, started_s = self.patience_s, monotonic()
+        try:
+            return av.open(
+                target, "r", format=demuxer, container_options=options, metadata_errors="ignore", timeout=patience_s
+            )
+        except (av.FFmpegError, OSError) as error:
+            # Judged by the clock, since RTSP reports a time-out as invalid data.
+            if monotonic() - started_s >= patience_s:
+                raise SourceLostError(f"No answer in {patience_s:g} s.") from None
+            raise _lost(error, address) from None
 
     def _received(self, container: InputContainer, address: Address) -> Iterator[Shown]:
         rate_hz, name = self.parameters.rate_hz, address.name
@@ -109,6 +109,18 @@ class Playback:
                     f"Its pictures are over {2 * self.patience_s:g} s late. Use a smaller stream of this camera."
                 )
             yield Shown(frame, clock.origin_s)
+
+
+def _lost(error: av.FFmpegError | OSError, address: Address) -> SourceLostError:
+    match error:
+        case av.HTTPUnauthorizedError() | av.HTTPForbiddenError():
+            return SourceLostError("Access was refused. Check the user name and the password.")
+        case av.InvalidDataError():
+            return SourceLostError("What it sends is not video. Check the stream's address.")
+        case FileNotFoundError() if address.kind == "camera":
+            return SourceLostError("There is no such webcam. Check that it is plugged in.")
+    # The whole error would name the URL. FFmpeg's log does too, but PyAV discards that.
+    return SourceLostError(f"Cannot read it: {error.strerror}.")
 
 
 def _has_an_end(container: InputContainer) -> bool:
