@@ -35,7 +35,7 @@ export const requestBlob = async (path, options) => (await request(path, options
 
 /** The API's own words, except where they speak to programmers or a proxy answered instead. */
 export function explain({ code, detail }, status) {
-  if (code === "unauthorized" && detail.includes("Authorization")) {
+  if (code === "unauthorized" && /\bSend\b/.test(detail)) {
     return new ApiError(code, "The server did not accept this API key. Check that you copied all of it.");
   }
   if (code) return new ApiError(code, detail);

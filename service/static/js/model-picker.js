@@ -4,6 +4,8 @@ import { rememberModel } from "./address.js";
 import { requestJson } from "./api.js";
 import { element, fill } from "./dom.js";
 
+const USUAL_DEFAULT = "basic-actions";
+
 export const labelChips = (labels) => labels.map((label) => element("span", { class: "chip" }, label));
 
 export class ModelPicker {
@@ -61,7 +63,8 @@ export class ModelPicker {
   }
 
   #showLabels(reference) {
-    const labels = this.#labels.get(reference);
-    fill(this.#knows, labels && ["This model knows", ...labelChips(labels)]);
+    const labels = this.#labels.get(reference || USUAL_DEFAULT);
+    const lead = reference ? "This model knows" : `The default is normally ${USUAL_DEFAULT}, which knows`;
+    fill(this.#knows, labels && [lead, ...labelChips(labels)]);
   }
 }

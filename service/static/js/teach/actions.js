@@ -3,11 +3,11 @@
 import { byId, fill, onSubmit } from "../dom.js";
 import { announce } from "../feedback.js";
 import { ActionCard } from "./action-card.js";
+import { adviseOn } from "./training.js";
 
 const input = byId("action-name");
 const cards = new Map();
 let model;
-let onCounts;
 
 input.addEventListener("input", () => input.setCustomValidity(""));
 onSubmit(byId("action-form"), () => {
@@ -23,13 +23,15 @@ onSubmit(byId("action-form"), () => {
   announce(`Added ${label}. Record or add its clips above, or name another action.`);
 });
 
-/** `listener` gets a map from each action to its number of clips, now and after every change. */
-export function showActions(name, examples, listener) {
-  if (name !== model) {
-    cards.clear();
-    fill(byId("actions"));
-  }
-  [model, onCounts] = [name, listener];
+export function switchModel(name) {
+  if (name === model) return;
+  model = name;
+  cards.clear();
+  fill(byId("actions"));
+  reportCounts();
+}
+
+export function showExamples(examples) {
   for (const { label } of examples) if (!cards.has(label)) addCard(label);
   for (const [label, card] of cards) card.show(examples.filter((example) => example.label === label));
   reportCounts();
@@ -50,5 +52,5 @@ function addCard(label) {
 }
 
 function reportCounts() {
-  onCounts(new Map([...cards].map(([label, card]) => [label, card.size])));
+  adviseOn(new Map([...cards].map(([label, card]) => [label, card.size])));
 }

@@ -15,7 +15,7 @@ export function confusionMatrix({ labels, counts, no_motion }) {
   const columns = (anyStill ? [...labels, "no motion"] : labels).map((label) => heading("col", label));
   const table = element(
     "table",
-    { class: "confusion", "aria-label": "Confusion matrix" },
+    { class: "confusion", "aria-label": "Confusion matrix", "--columns": columns.length },
     element("thead", {}, element("tr", {}, element("td"), columns)),
     element("tbody", {}, rows),
   );

@@ -20,9 +20,9 @@ export function clearReport() {
 export function showReport({ model, is_default, evaluation }) {
   const { accuracy, confusion, misread, skipped, notes } = evaluation;
   const remarks = [
-    ...misread.map(({ clip, label, best_match }) =>
-      best_match ? `${clipName(clip)} shows “${label}”, but was taken for “${best_match}”.` : `Nothing moves in ${clipName(clip)}.`,
-    ),
+    ...misread
+      .filter(({ best_match }) => best_match) // A clip without one is among the skipped.
+      .map(({ clip, label, best_match }) => `${clipName(clip)} shows “${label}”, but was taken for “${best_match}”.`),
     ...skipped.map(({ clip, cause }) => `${clipName(clip)} was left out. ${cause}`),
     // These two are said above, in terms of this page's fields rather than of a dataset's columns.
     ...notes.filter((note) => !/^(There is no accuracy|The accuracy is optimistic)/.test(note)),

@@ -30,13 +30,18 @@ onSubmit(form, () =>
 );
 cancel.addEventListener("click", () => reporting(error, async () => request(await jobPath, { method: "DELETE" })));
 
-/** Picks up where the model was left: a training that still runs, or the last one's result. */
-export async function openTraining(model, defaultVersion, signal) {
+/** `signal` ends the following of this model's jobs, but not the jobs. */
+export function switchTraining(model, signal) {
   lesson = { model, signal };
   if (!method.length) fill(method, server.methods.map((name) => new Option(name, name, false, name === server.defaultMethod)));
   error.textContent = note.textContent = "";
   setRunning(false);
   clearReport();
+}
+
+/** Picks up where the model was left: a training that still runs, or the last one's result. */
+export async function resumeTraining(defaultVersion) {
+  const { model, signal } = lesson;
   const jobs = (await requestJson("jobs", { signal })).filter((job) => job.kind === "train" && job.model === model);
   const active = jobs.find(isActive);
   const last = jobs.find(({ status }) => status === "succeeded");
@@ -61,14 +66,14 @@ export function adviseOn(counts) {
 
 async function follow(begin, signal) {
   note.textContent = "";
-  showProgress(null);
+  showProgress({});
   setRunning(true);
   const begun = begin();
   // A promise, so that Cancel works even before the server has named the job.
   const path = (jobPath = begun.then(({ id }) => `jobs/${id}`));
   let [job] = await Promise.all([begun, path]).catch(stopOn(signal));
   while (isActive(job)) {
-    showProgress(job.progress);
+    showProgress(job);
     await sleep(POLL_S, signal);
     job = await requestJson(await path, { signal }).catch((failure) => (PASSING.includes(failure.code) ? job : stopOn(signal)(failure)));
   }
@@ -88,8 +93,9 @@ const stopOn = (signal) => (failure) => {
   throw failure;
 };
 
-function showProgress(progress) {
-  const stage = progress ? `${STAGES[progress.stage] ?? "Working"}…` : "Starting…";
+function showProgress({ status, progress }) {
+  const waiting = status === "queued" ? "Waiting for its turn" : "Starting";
+  const stage = `${progress ? (STAGES[progress.stage] ?? "Working") : waiting}…`;
   if (byId("train-stage").textContent !== stage) announce(stage);
   byId("train-stage").textContent = stage;
   if (progress) byId("train-progress").value = progress.fraction;

@@ -1,0 +1,59 @@
+"""Make docs/screenshot.png: the web page's Try view, on rendered footage.
+
+python -m benchmarks.screenshot
+"""
+
+import io
+from pathlib import Path
+
+from PIL import Image
+
+from benchmarks.browser import chromium
+from benchmarks.serving import serving
+from rendering import Actor, Scene, encode_video
+
+TARGET = Path(__file__).parents[1] / "docs" / "screenshot.png"
+_WIDTH_PX = 1200
+_SHOWN_S = 2.4
+_PAUSE_AT = """(video, time_s) => new Promise((resolve) => {
+    video.pause();
+    video.controls = false;
+    video.onseeked = resolve;
+    video.currentTime = time_s;
+})"""
+
+
+def footage() -> bytes:
+    actors = [
+        Actor([("wave-two-hands", 0, 4), ("jumping-jack", 4.5, 8)], subject=1, x=0.15, feet=0.84, height=0.4),
+        Actor([("jumping-jack", 0, 8)], subject=2, x=0.5, feet=0.9, height=0.46),
+        Actor([("jump-in-place", 1, 4), ("wave-two-hands", 5, 8)], subject=3, x=0.85, feet=0.84, height=0.4),
+    ]
+    return encode_video(Scene(actors, width=800, height=450, background=1))
+
+
+def capture() -> bytes:
+    with serving() as server, chromium() as browser:
+        page = browser.new_page(viewport={"width": _WIDTH_PX, "height": 1000})
+        page.set_default_timeout(120_000)
+        page.goto(server.url)
+        with page.expect_file_chooser() as chooser:
+            page.get_by_role("button", name="Choose a video").click()
+        chooser.value.set_files({"name": "three-people.mp4", "mimeType": "video/mp4", "buffer": footage()})
+        page.locator(".segment").first.wait_for()
+        page.get_by_label("Your clip").evaluate(_PAUSE_AT, _SHOWN_S)
+        page.mouse.move(0, 0)
+        below = page.locator("#explanation").bounding_box()
+        assert below is not None
+        return page.screenshot(full_page=True, clip={"x": 0, "y": 0, "width": _WIDTH_PX, "height": below["y"]})
+
+
+def main() -> None:
+    # A palette makes the file about a third of the size.
+    picture = Image.open(io.BytesIO(capture())).convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=3)
+    picture.save(TARGET, optimize=True)
+    print(f"{TARGET}: {TARGET.stat().st_size // 1000} kB")
+
+
+if __name__ == "__main__":
+    main()
