@@ -73,6 +73,9 @@ def _is_standing(track: Track, time_s: float) -> bool:
 
 def _expected_box(track: Track, time_s: float) -> Box:
     recent = track.recent
+    if track.has_travelled and max(recent.box.width, recent.box.height) > 1.6 * track.home.reach:
+        # No one body is that large. The track has strayed over several things, and must settle for the latest.
+        return track.blobs[-1].box
     if _is_standing(track, time_s) or not (recent.is_travelling or recent.is_figure):
         return track.whole(recent)
     boxes = [
@@ -113,7 +116,7 @@ def _is_someone_else(track: Track, blob: Blob, parts: list[Blob]) -> bool:
         return True
     if recent.is_travelling and main.reach > 0.7 * recent.reach:
         return together.width > max(0.6 * main.reach, 1.25 * main.box.width) or together.height > 1.25 * recent.reach
-    return together.width > 1.2 * reach or together.height > 1.4 * reach
+    return together.width > 1.2 * reach or together.height > 1.3 * reach
 
 
 def _crossing(blob: Blob, expected: dict[Track, Box], time_s: float) -> list[Track]:

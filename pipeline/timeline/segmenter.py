@@ -11,6 +11,8 @@ from pipeline.results import Span
 
 _TO_START_S, _TO_SWITCH_S, _TO_LAPSE_S = 0.08, 0.25, 0.3
 """Lead in confidence, times seconds, to start an action, to change to another, and to fall back to `unknown`."""
+_STEADY_WINDOWS, _BENEFIT_OF_DOUBT = 6, 0.2
+"""An action that has won so many windows lasts while it is the best match, down to this share of the threshold."""
 _SHORTEST_S = 0.7
 """Less unknown motion than this is the run-up to an action, or nothing worth a span."""
 
@@ -51,11 +53,14 @@ class Segmenter:
 
     def push(self, chances: Floats, *, centre_s: float, weight_s: float, now_s: float) -> list[Change]:
         """Take each class's chance in a window about `centre_s`, which stands for `weight_s` seconds."""
-        scores, best = [*chances.tolist(), self._threshold], float(chances.max())
+        is_steady = self._held.windows >= _STEADY_WINDOWS and chances.argmax() == self._state
+        threshold, best = self._threshold * (_BENEFIT_OF_DOUBT if is_steady else 1), float(chances.max())
+        scores = [*chances.tolist(), threshold]
         winner = int(np.argmax(scores))
         if winner != self._state:
             self._rivals.setdefault(winner, _Claim(max(centre_s, self._held.start_s)))
-        (self._held if winner == self._state else self._rivals[winner]).support(best)
+        if winner == self._unknown or best >= self._threshold:
+            (self._held if winner == self._state else self._rivals[winner]).support(best)
         for state, claim in list(self._rivals.items()):
             claim.lead += (scores[state] - scores[self._state]) * weight_s
             if claim.lead < 0:
@@ -64,7 +69,7 @@ class Segmenter:
             return []
         cost = _TO_START_S if self._state == self._unknown else _TO_LAPSE_S if winner == self._unknown else _TO_SWITCH_S
         # An extreme threshold leaves little room to lead by.
-        room = 2 * (self._threshold if winner == self._unknown else 1 - self._threshold)
+        room = 2 * (threshold if winner == self._unknown else 1 - self._threshold)
         has_won = winner in self._rivals and self._rivals[winner].lead >= cost * min(room, 1)
         return self._switch(winner, now_s) if has_won else []
 

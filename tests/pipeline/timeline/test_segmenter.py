@@ -28,6 +28,12 @@ def test_a_brief_doubt_does_not_split_a_span():
     assert spans_for([A] * 5 + [B] + [A] * 5 + [NONE] * 2 + [A] * 7) == [("a", 0, 4)]
 
 
+def test_a_steady_action_gets_the_benefit_of_the_doubt_and_a_brief_one_does_not():
+    doubtful = [(0.25, 0.0)] * 10
+    assert spans_for([A] * 10 + doubtful) == [("a", 0, 4)]
+    assert spans_for([A] * 5 + doubtful) == [("a", 0, 1), (None, 1, 3)]
+
+
 def test_a_twitch_has_no_span():
     assert spans_for([NONE] * 2) == []
 
