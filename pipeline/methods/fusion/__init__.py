@@ -1,0 +1,1 @@
+"""`fusion`: `motion-fisher` and `video-embedding` together."""
