@@ -68,6 +68,17 @@ class Tally(Result):
     misread: list[Misread]
 
 
+class Candidate(Result):
+    """A method that `auto` compared."""
+
+    method: str
+    accuracy: float = Field(description="Cross-validated, from 0 to 1.")
+    correct: int
+    total: int
+    cpu_ms_per_clip: float = Field(description="Processor time to decode and recognise a typical training clip.")
+    chosen: bool = False
+
+
 class Report(Tally):
     """What `actrec evaluate --json` prints."""
 

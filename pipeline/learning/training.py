@@ -1,13 +1,14 @@
 """From a dataset to a model that is ready to publish."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pipeline.learning.datasets import Dataset, SkippedClip
 from pipeline.learning.progress import Progress, no_progress
 from pipeline.learning.protocols import plan_cross_validation
-from pipeline.learning.report import Outcome, by_name, tally
+from pipeline.learning.report import Candidate, Outcome, by_name, tally
 from pipeline.learning.samples import identify, skip, truncation_notes
 from pipeline.learning.workers import Workers
 from pipeline.learning.workshop import nothing_usable, open_workshop
@@ -23,6 +24,8 @@ class Training:
     skipped: list[SkippedClip]
     notes: list[str]
     """About the dataset. They name files, so unlike the cross-validation's notes they are not stored."""
+    candidates: Sequence[Candidate] = ()
+    """The methods that were compared, if several were."""
 
 
 def train(

@@ -5,14 +5,11 @@ from typing import Annotated
 
 import typer
 
-DatasetArgument = Annotated[
-    Path,
-    typer.Argument(
-        metavar="DATASET",
-        help="A folder with one subfolder of clips per label, a zip of one, or a CSV with the columns path and label "
-        "(optional: subject, fold, start_s, end_s).",
-    ),
-]
+DATASET_HELP = (
+    "A folder with one subfolder of clips per label, a zip of one, or a CSV with the columns path and label "
+    "(optional: subject, fold, start_s, end_s)."
+)
+DatasetArgument = Annotated[Path, typer.Argument(metavar="DATASET", help=DATASET_HELP)]
 MethodOption = Annotated[
     str | None, typer.Option("--method", metavar="METHOD", help="The recognition method.  [default: motion-fisher]")
 ]

@@ -10,7 +10,7 @@ from service.cli.terminal import printable
 
 if TYPE_CHECKING:
     from pipeline.learning.datasets import SkippedClip
-    from pipeline.learning.report import Confusion, Distances, Report
+    from pipeline.learning.report import Candidate, Confusion, Distances, Report
     from pipeline.store import CrossValidation, Manifest
 
 
@@ -46,12 +46,26 @@ def print_manifest(manifest: "Manifest") -> None:
     data, checked = manifest.training, manifest.cross_validation
     folds = f", in {checked.folds} folds grouped by {checked.grouped_by}" if checked.folds else ""
     say(f"Method: {manifest.method}")
+    if not data.clips:
+        say(f"Labels: {', '.join(manifest.labels)}")
+        print_notes(checked.notes)
+        return
     say(f"Clips: {data.clips}, subjects: {data.subjects or 'not named'}")
     say(f"Cross-validated accuracy: {accuracy_text(checked)}{folds}")
     say()
     rows = [[label, str(count), percent(checked.recall.get(label))] for label, count in data.clips_per_label.items()]
     print_table([["Label", "Clips", "Recall"], *rows], right=range(1, 3))
     print_notes(checked.notes)
+
+
+def print_candidates(candidates: Sequence["Candidate"]) -> None:
+    if candidates:
+        rows = [
+            [each.method, percent(each.accuracy), f"{each.cpu_ms_per_clip:.0f} ms", "kept" if each.chosen else ""]
+            for each in candidates
+        ]
+        print_table([["Method", "Accuracy", "CPU per clip", ""], *rows], right=range(1, 3))
+        say()
 
 
 def print_evaluation(report: "Report", *, distances: bool = False) -> None:

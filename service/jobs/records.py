@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from pipeline.learning.report import Report
+from pipeline.learning.report import Candidate, Report
 from pipeline.results import ModelInfo, Result, Timeline
 
 Kind = Literal["train", "timeline"]
@@ -29,6 +29,7 @@ class TrainingResult(Result):
     is_default: bool = Field(description="Only a model's first version becomes its default by itself.")
     next_step: str = Field(description="How to use or promote this version.")
     evaluation: Report = Field(description="Cross-validated on the examples.")
+    candidates: list[Candidate] = Field(default_factory=list, description="The methods that `auto` compared.")
 
 
 class JobSummary(Result):

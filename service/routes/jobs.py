@@ -3,13 +3,14 @@
 from fastapi import APIRouter, Request, Response
 from pydantic import Field
 
-from pipeline.methods import DEFAULT_METHOD, METHOD_NAMES
+from pipeline.errors import InputError
+from pipeline.methods import AUTO_METHOD, DEFAULT_METHOD, METHOD_NAMES
 from service import problems
 from service.jobs.records import Job, JobSummary
 from service.jobs.timeline import start_timeline
 from service.routes.access import KeyedRoute
 from service.routes.parameters import JsonBody, ModelQuery, OwnName, Running, ThresholdQuery
-from service.teaching.training import start_training
+from service.teaching.training import start_from_words, start_training
 from service.uploads.form import REQUEST_BODY
 
 router = APIRouter(tags=["Training and jobs"], route_class=KeyedRoute)
@@ -18,14 +19,23 @@ _CANNOT_START = problems.documented(400, 404, 409, 413, 422, 503, 507)
 
 
 class TrainingOptions(JsonBody):
-    method: str = Field(default=DEFAULT_METHOD, json_schema_extra={"enum": list(METHOD_NAMES)})
+    method: str = Field(default=DEFAULT_METHOD, json_schema_extra={"enum": [*METHOD_NAMES, AUTO_METHOD]})
     preset: str | None = Field(default=None, description="Such as `paper`, where a method has it.", examples=[None])
+    labels: list[str] | None = Field(
+        default=None,
+        description="Make the model from these words alone, instead of examples. Needs the `deep` extra.",
+        examples=[None],
+    )
 
 
 @router.post("/models/{name}/train", summary="Train a new version", status_code=202, responses=_CANNOT_START)
 async def train(response: Response, runtime: Running, name: OwnName, options: TrainingOptions | None = None) -> Job:
     """Learns from the model's examples, and ends in a new version with its evaluation. The body is optional."""
     options = options or TrainingOptions()
+    if options.labels is not None:
+        if options.method != DEFAULT_METHOD or options.preset:
+            raise InputError("A model from words has its own method. Drop `method` and `preset`, or `labels`.")
+        return _located(await start_from_words(runtime, name, options.labels), response)
     return _located(await start_training(runtime, name, options.method, options.preset), response)
 
 

@@ -2,18 +2,21 @@
 
 import shutil
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from starlette.concurrency import run_in_threadpool
 
-from pipeline.errors import DatasetError
+from pipeline.errors import DatasetError, WeightsError
 from pipeline.learning.datasets import Dataset, LabelledClip
 from pipeline.learning.progress import Stage
-from pipeline.learning.report import Report, tally
-from pipeline.methods import create_method
+from pipeline.learning.report import Candidate, Report, tally
+from pipeline.learning.words import check_labels, check_words_installed, train_from_words
+from pipeline.methods import methods_for
 from pipeline.results import ModelInfo
 from pipeline.store import DEFAULT_ALIAS, ModelStore, StoredExample, VersionId
 from pipeline.store.bundle import Bundle
@@ -21,6 +24,12 @@ from pipeline.store.example_folder import ExampleFolder
 from service.jobs.records import Job, Progress, TrainingResult
 from service.jobs.work import Reporter, Work
 from service.runtime import Runtime
+from service.teaching.wording import clean_label
+
+if TYPE_CHECKING:
+    from pipeline.learning.training import Training
+
+_Learned = tuple[Bundle, Report, list[Candidate]]
 
 # Where each stage starts and ends on a progress bar.
 _SHARES = {"reading": (0.0, 0.05), "extracting": (0.05, 0.6), "fitting": (0.6, 0.99)}
@@ -46,6 +55,14 @@ async def start_training(runtime: Runtime, name: str, method: str, preset: str |
     return await runtime.jobs.start(Work("train", name, partial(_learn, lesson), partial(_publish, runtime.store)))
 
 
+async def start_from_words(runtime: Runtime, name: str, labels: Sequence[str]) -> Job:
+    """The model's examples, if it has any, are not used."""
+    await run_in_threadpool(runtime.store.check_name_is_usable, name)
+    labels = check_labels([clean_label(label) for label in labels])
+    await runtime.run(check_words_installed, urgent=True)
+    return await runtime.jobs.start(Work("train", name, partial(_read, name, labels), partial(_publish, runtime.store)))
+
+
 def _check_examples(name: str, examples: Sequence[StoredExample]) -> None:
     if not examples:
         raise DatasetError(f"{name} has no examples to learn from. Add some: POST /models/{name}/examples")
@@ -57,30 +74,49 @@ def _check_examples(name: str, examples: Sequence[StoredExample]) -> None:
 
 def _check_method(method: str, preset: str | None) -> None:
     """Returns nothing, because unpickling a method would load the image libraries into the server."""
-    create_method(method, preset)
+    methods_for(method, preset)
 
 
-def _learn(lesson: _Lesson, report: Reporter) -> tuple[Bundle, Report]:
+def _read(name: str, labels: Sequence[str], report: Reporter) -> _Learned:
+    from pipeline.learning.training import Training
+
+    return _pack(name, Training(train_from_words(labels), [], [], []))
+
+
+def _learn(lesson: _Lesson, report: Reporter) -> _Learned:
+    from pipeline.learning.auto import train_best
     from pipeline.learning.feature_cache import FeatureCache
     from pipeline.learning.local_pool import local_workers
     from pipeline.learning.samples import Sample
-    from pipeline.learning.training import train
+
+    methods, begun = methods_for(lesson.method, lesson.preset), 0
 
     def progress(stage: Stage, done: int, total: int) -> None:
+        nonlocal begun
+        begun += stage == "reading" and done == 1  # Each method starts by reading the clips.
         start, end = _SHARES[stage]
-        report(Progress(stage=stage, done=done, total=total, fraction=round(start + (end - start) * done / total, 4)))
+        fraction = (begun - 1 + start + (end - start) * done / total) / len(methods)
+        report(Progress(stage=stage, done=done, total=total, fraction=round(fraction, 4)))
 
-    method = create_method(lesson.method, lesson.preset)
     samples = [Sample(_as_clip(example, lesson.folder), example.sha256) for example in lesson.examples]
     cache = FeatureCache(lesson.folder.features / f"{lesson.method}.{lesson.preset or 'default'}")
-    _keep_only(cache.folder, {cache.path(sample, method).stem for sample in samples})
+    stems: set[str] = set()
+    for method in methods:
+        with suppress(WeightsError):  # Training reports it.
+            extractor = method.sized_for(len(samples)).provisioned()
+            stems |= {cache.path(sample, extractor).stem for sample in samples}
+    _keep_only(cache.folder, stems)
     with local_workers(lesson.workers) as workers:
         dataset = Dataset(tuple(sample.clip for sample in samples))
-        training = train(dataset, method, workers=workers, cache=cache.folder, progress=progress)
+        training = train_best(dataset, methods, workers=workers, cache=cache.folder, progress=progress)
+    return _pack(lesson.name, training)
+
+
+def _pack(name: str, training: "Training") -> _Learned:
     validation = training.model.cross_validation
     evaluation = Report(
         **dict(tally(training.outcomes, measurable=validation.accuracy is not None)),
-        method=method.name,
+        method=training.model.recognizer.method.name,
         protocol="folds",
         splits=validation.folds,
         grouped_by=validation.grouped_by,
@@ -89,7 +125,7 @@ def _learn(lesson: _Lesson, report: Reporter) -> tuple[Bundle, Report]:
         notes=[*validation.notes, *training.notes],
     )
     now = datetime.now(UTC).replace(microsecond=0)
-    return Bundle.pack(training.model, VersionId(lesson.name, 1), created_at=now), evaluation
+    return Bundle.pack(training.model, VersionId(name, 1), created_at=now), evaluation, list(training.candidates)
 
 
 def _keep_only(cache: Path, stems: set[str]) -> None:
@@ -108,8 +144,8 @@ def _as_clip(example: StoredExample, folder: ExampleFolder) -> LabelledClip:
     return LabelledClip(path, name, example.label, example.subject, start_s=example.start_s, end_s=example.end_s)
 
 
-def _publish(store: ModelStore, learned: tuple[Bundle, Report]) -> TrainingResult:
-    bundle, evaluation = learned
+def _publish(store: ModelStore, learned: _Learned) -> TrainingResult:
+    bundle, evaluation, candidates = learned
     new = store.add(bundle.manifest.name, bundle)
     is_default = store.aliases(new.name).get(DEFAULT_ALIAS) == new.version
     next_step = (
@@ -119,4 +155,6 @@ def _publish(store: ModelStore, learned: tuple[Bundle, Report]) -> TrainingResul
         f'Promote it: PUT /models/{new.name}/aliases/{DEFAULT_ALIAS} with {{"version": {new.version}}}'
     )
     model = ModelInfo(name=new.name, version=new.version, method=bundle.manifest.method)
-    return TrainingResult(model=model, is_default=is_default, next_step=next_step, evaluation=evaluation)
+    return TrainingResult(
+        model=model, is_default=is_default, next_step=next_step, evaluation=evaluation, candidates=candidates
+    )

@@ -4,7 +4,7 @@ import { byId, element, fill } from "../dom.js";
 
 const KINDS = {
   svm: { meaning: "Higher is better. A bar to the right of the line speaks for the action.", length: (score) => score },
-  similarity: { meaning: "Similarity to each action’s examples. Higher is better.", length: (score) => score, full: 1 },
+  similarity: { meaning: "Similarity to each action’s words. Higher is better.", length: (score) => score, full: 1 },
   hausdorff: {
     meaning: "Distance from each action’s examples. Lower is better, so the nearest has the longest bar.",
     length: (distance, all) => (distance ? Math.min(...all) / distance : 1),
