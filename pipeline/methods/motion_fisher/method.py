@@ -19,6 +19,7 @@ _MANY_CLIPS = 300
 _FOR_MANY_CLIPS = {
     "patch_px": 72,
     "points": 56,
+    "dimensions": 32,
     "components": 32,
     "vocabulary_points": 10_000,
     "channel_shares": (0.25, 0.25, 0.25, 0.25),
@@ -49,11 +50,11 @@ class MotionFisher(Method):
     """Share of the body's sideways travel that stays in the flow."""
     points: int = 24
     """Blocks per step."""
-    dimensions: int = 32
+    dimensions: int = 29
     place_weight: float = 1.0
     speed_weight: float = 0.3
     """A block's place and speed follow its principal components, at these scales."""
-    components: int = 16
+    components: int = 12
     vocabulary_points: int = 6000
     variance_floor: float = 0.1
     decoy_share: float = 0.0
