@@ -25,9 +25,9 @@ _PAUSE_AT = """(video, time_s) => new Promise((resolve) => {
 
 def footage() -> bytes:
     actors = [
-        Actor([("wave-two-hands", 0, 4), ("jumping-jack", 4.5, 8)], subject=1, x=0.15, feet=0.84, height=0.4),
+        Actor([("wave-two-hands", 0, 4.5), ("wave-right-hand", 4.5, 8)], subject=1, x=0.15, feet=0.84, height=0.4),
         Actor([("jumping-jack", 0, 8)], subject=2, x=0.5, feet=0.9, height=0.46),
-        Actor([("jump-in-place", 1, 4), ("wave-two-hands", 5, 8)], subject=3, x=0.85, feet=0.84, height=0.4),
+        Actor([("jump-in-place", 1, 6.5)], subject=3, x=0.83, feet=0.84, height=0.4),
     ]
     return encode_video(Scene(actors, width=800, height=450, background=1))
 
@@ -49,7 +49,7 @@ def capture() -> bytes:
 
 
 def main() -> None:
-    # A palette makes the file about a third of the size.
+    # In full colour, the footage's grain would make the file several times as large.
     picture = Image.open(io.BytesIO(capture())).convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=3)
     picture.save(TARGET, optimize=True)
     print(f"{TARGET}: {TARGET.stat().st_size // 1000} kB")

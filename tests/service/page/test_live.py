@@ -6,9 +6,8 @@ def test_a_wave_is_boxed_and_logged_and_the_camera_is_released(visit, server, ca
     page = visit(f"{server.url}/#live")
     page.get_by_role("button", name="Start the camera").click()
     expect(page.locator("#live-status")).to_contain_text("figures, version 1")
-    expect(page.locator("#live .box").first).to_be_visible()
-    # Any action will do: on a busy machine, the frames that get through may be too few to tell which.
-    expect(page.get_by_role("log")).to_contain_text("Person")
+    expect(page.locator("#live .box", has_text="wave-two-hands").first).to_be_visible()
+    expect(page.get_by_role("log")).to_contain_text("wave-two-hands")
     page.get_by_role("button", name="Stop the camera").click()
     assert camera_released(page)
     expect(page.locator("#events .figure").first).to_contain_text(" s")

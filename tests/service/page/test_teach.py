@@ -63,6 +63,7 @@ def test_from_no_model_to_a_promoted_one_with_markup_as_a_label(teach, school, d
     page.get_by_role("link", name="Try it live").click()
     page.get_by_role("button", name="Start the camera").click()
     expect(page.locator("#live-status")).to_contain_text("page-taught, version 2")
+    expect(page.get_by_role("log")).to_contain_text("wave")
     expect(page.locator("#live-knows")).to_contain_text(MARKUP)
     page.get_by_role("link", name="Try", exact=True).click()
     page.locator("#try-model").select_option("page-taught")

@@ -7,6 +7,7 @@ import { currentKey } from "../key.js";
 const FRAMES_PER_S = 15;
 const WIDTH_PX = 640;
 const JPEG_QUALITY = 0.8;
+const TIMESTAMP_BYTES = 8;
 
 /** Settles when the socket closes. Once `signal` aborts, the server still sends the ends of running actions. */
 export function streamFrames(video, model, signal, onMessage) {
@@ -27,7 +28,7 @@ export function streamFrames(video, model, signal, onMessage) {
   };
   socket.onmessage = ({ data }) => {
     const message = JSON.parse(data);
-    if (message.type === "ready" && !signal.aborted) timer = setInterval(frameSender(video, socket, signal), 1000 / FRAMES_PER_S);
+    if (message.type === "ready" && !signal.aborted) timer = setInterval(frameSender(video, socket), 1000 / FRAMES_PER_S);
     if (message.type === "error") failure = explain(message);
     else onMessage(message);
   };
@@ -40,23 +41,25 @@ export function streamFrames(video, model, signal, onMessage) {
   });
 }
 
-function frameSender(video, socket, signal) {
+function frameSender(video, socket) {
   const canvas = element("canvas");
   const started_ms = performance.now();
-  let encoding = false;
   return () => {
     // A frame that had to wait would only add lag.
-    if (encoding || socket.bufferedAmount || !video.videoWidth) return;
-    const header = new DataView(new ArrayBuffer(8));
-    header.setFloat64(0, (performance.now() - started_ms) / 1000);
-    canvas.width = Math.min(WIDTH_PX, video.videoWidth);
-    canvas.height = Math.round((canvas.width * video.videoHeight) / video.videoWidth);
-    canvas.getContext("2d").drawImage(video, 0, 0, canvas.width, canvas.height);
-    encoding = true;
-    const send = (jpeg) => {
-      encoding = false;
-      if (jpeg && !signal.aborted && socket.readyState === WebSocket.OPEN) socket.send(new Blob([header, jpeg]));
-    };
-    canvas.toBlob(send, "image/jpeg", JPEG_QUALITY);
+    if (socket.bufferedAmount || socket.readyState !== WebSocket.OPEN || !video.videoWidth) return;
+    const time_s = (performance.now() - started_ms) / 1000;
+    const jpeg = grabJpeg(video, canvas);
+    const message = new Uint8Array(TIMESTAMP_BYTES + jpeg.length);
+    new DataView(message.buffer).setFloat64(0, time_s);
+    for (let index = 0; index < jpeg.length; index++) message[TIMESTAMP_BYTES + index] = jpeg.charCodeAt(index);
+    socket.send(message);
   };
+}
+
+/** One character per byte. Not `toBlob`: Chromium runs that in idle time, and without any gives one frame a second. */
+function grabJpeg(video, canvas) {
+  canvas.width = Math.min(WIDTH_PX, video.videoWidth);
+  canvas.height = Math.round((canvas.width * video.videoHeight) / video.videoWidth);
+  canvas.getContext("2d").drawImage(video, 0, 0, canvas.width, canvas.height);
+  return atob(canvas.toDataURL("image/jpeg", JPEG_QUALITY).split(",")[1]);
 }

@@ -67,7 +67,7 @@ function accuracyOf({ accuracy, optimistic }) {
   const [figure, caption] =
     accuracy === null
       ? ["No accuracy", "too few clips or actions"]
-      : [percent(accuracy), optimistic ? "optimistic: not tested on new people" : "accuracy on new people"];
+      : [percent(accuracy), optimistic ? "optimistic: not tested on new people" : "right on people held out of training"];
   return element("div", {}, element("strong", {}, figure), element("p", { class: "hint" }, caption));
 }
 

@@ -29,7 +29,7 @@ export class ActionCard {
       element("button", { type: "button", class: "small", "aria-label": `${text}: ${label}`, ...listeners }, text);
     const record = button("Record", { click: () => openRecorder(label, (file) => this.#upload(file)) });
     this.#choose = button("Add files");
-    this.#dismiss = button("Remove action", { click: onDismiss });
+    this.#dismiss = button("Remove", { click: onDismiss });
     const buttons = element("div", { class: "row" }, record, this.#choose, this.#dismiss);
     const header = element("header", { class: "row" }, element("h3", {}, label), this.#count, buttons);
     this.root = element("div", { class: "action", role: "group", "aria-label": label }, header, this.#empty, this.#list, this.#error);
@@ -41,10 +41,15 @@ export class ActionCard {
     return this.#tiles.size;
   }
 
-  show(examples) {
+  clear() {
     this.#tiles.clear();
     fill(this.#list);
-    for (const example of examples) this.#add(example);
+    this.#update();
+  }
+
+  /** Only adds, because a clip may have been uploaded while this list was on its way. */
+  show(examples) {
+    for (const example of examples) if (!this.#tiles.has(example.id)) this.#add(example);
     this.#update();
   }
 
@@ -65,6 +70,7 @@ export class ActionCard {
   }
 
   async #upload(file) {
+    if (/\.zip$/i.test(file.name)) throw new Error("Unpack this zip, and drop its clips on their actions.");
     const form = { label: this.#label, subject: byId("teach-subject").value.trim(), file };
     const example = await requestJson(this.#path, { method: "POST", form });
     if (this.#tiles.has(example.id)) throw new Error("This clip is here already.");

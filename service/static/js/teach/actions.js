@@ -24,6 +24,7 @@ onSubmit(byId("action-form"), () => {
 });
 
 export function switchModel(name) {
+  for (const card of cards.values()) card.clear();
   if (name === model) return;
   model = name;
   cards.clear();

@@ -15,13 +15,13 @@ export function confusionMatrix({ labels, counts, no_motion }) {
   const columns = (anyStill ? [...labels, "no motion"] : labels).map((label) => heading("col", label));
   const table = element(
     "table",
-    { class: "confusion", "aria-label": "Confusion matrix", "--columns": columns.length },
+    { class: "confusion", "aria-label": "Confusion matrix" },
     element("thead", {}, element("tr", {}, element("td"), columns)),
     element("tbody", {}, rows),
   );
   return element(
     "figure",
-    { class: "stack" },
+    { class: "stack", "--columns": columns.length },
     element("div", { class: "scrolls" }, table),
     element("figcaption", { class: "hint" }, "Each row is what the clips show, and each column what the model answered. Counts off the diagonal are mistakes."),
   );

@@ -28,13 +28,12 @@ function open() {
   setUsable(true);
   return reporting(byId("teach-error"), async () => {
     if (!name.checkValidity()) refuse(`A model needs a name of ${name.title.toLowerCase()}.`);
-    const [models, taught] = await Promise.all(["models", "examples"].map((path) => requestJson(path, { signal })));
+    const taught = await requestJson("examples", { signal });
     fill(byId("teach-names"), taught.map((each) => new Option(each.model)));
-    const stored = models.find((each) => each.name === model);
+    // Asked only of a model that has examples, since any other would be a 404.
+    if (taught.some((each) => each.model === model)) showExamples(await requestJson(`models/${model}/examples`, { signal }));
+    const stored = (await requestJson("models", { signal })).find((each) => each.name === model);
     if (stored?.built_in) refuse(`${model} is built in and cannot be changed. Choose another name.`);
-    const isTaught = taught.some((each) => each.model === model);
-    const examples = isTaught ? await requestJson(`models/${model}/examples`, { signal }) : [];
-    showExamples(examples);
     rememberModel(model);
     await resumeTraining(stored?.aliases.default);
   });

@@ -6,10 +6,10 @@ import { percent, seconds, versionName } from "../wording.js";
 import { showScores } from "./scores.js";
 
 const WORDS = {
-  recognized: ({ label, confidence }) => [label, `${percent(confidence)} confident, for the most prominent person.`],
+  recognized: ({ label, confidence }) => [label, `${percent(confidence)} confident. If several people move, this is the most prominent one.`],
   unknown: ({ best_match, confidence }) => [
     "Unknown action",
-    `Something moves, but it is not clearly an action that this model knows. The closest is “${best_match}”, at ${percent(confidence)} confidence. You can add your own under Teach.`,
+    `Something moves, but the clip as a whole is not clearly one action that this model knows. The closest is “${best_match}”, at ${percent(confidence)} confidence. If it holds several actions, see the timeline.`,
   ],
   no_motion: () => ["No motion", "Nothing moves in this clip, so there is no action to name. Try one where the person is larger or better lit."],
 };
