@@ -1,10 +1,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
+DEEP_BIN := .venv-deep/bin
 PEER_PYTHON ?= .venv-peer/bin/python
 ROOT_ON_DEBIAN := [ "$$(id -u)" = 0 ] && grep -qs '^ID=debian' /etc/os-release
 APT_INSTALL := apt-get update && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends
 
-.PHONY: serve install test lint format browser nginx speed constraints
+.PHONY: serve install test test-deep lint format browser nginx speed constraints
 .DELETE_ON_ERROR:
 
 # Options go in ARGS, as in: make serve ARGS="--port 9000"
@@ -15,6 +16,12 @@ install: .venv/.installed
 
 test: lint browser nginx
 	$(BIN)/pytest $(ARGS)
+
+# The first run downloads the network, about 800 MB. Each process that it starts would otherwise compile PyTorch anew.
+test-deep: .venv-deep/.installed
+	$(DEEP_BIN)/ruff check .
+	$(DEEP_BIN)/mypy --cache-dir .mypy_cache/deep -p pipeline.methods.video_embedding -p benchmarks.deep
+	PYTHONDONTWRITEBYTECODE= $(DEEP_BIN)/pytest tests/deep $(ARGS)
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .
@@ -46,7 +53,10 @@ speed: install $(PEER_PYTHON)
 constraints:
 	scratch=$$(mktemp -d) && trap 'rm -rf "$$scratch"' EXIT && $(PYTHON) -m venv "$$scratch" \
 		&& "$$scratch/bin/pip" install --quiet -e '.[dev]' \
-		&& "$$scratch/bin/pip" freeze --exclude-editable > constraints.txt
+		&& "$$scratch/bin/pip" freeze --exclude-editable > constraints.txt \
+		&& "$$scratch/bin/pip" install --quiet -c constraints.txt -e '.[deep]' \
+		&& { echo '-c constraints.txt'; "$$scratch/bin/pip" freeze --exclude-editable | grep -vxFf constraints.txt \
+		| sed 's/+.*//'; } > constraints-deep.txt
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("actrec needs Python 3.11 or newer. Name one: make PYTHON=python3.12")'
@@ -60,6 +70,13 @@ $(BIN)/python:
 
 .venv/.installed-dev: .venv/.installed
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[dev]'
+	touch $@
+
+# An environment of its own, so that `make test` also shows that the core works without the extra.
+.venv-deep/.installed: pyproject.toml constraints.txt constraints-deep.txt
+	$(PYTHON) -m venv .venv-deep
+	$(DEEP_BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile -c constraints-deep.txt \
+		-e '.[deep]' mypy pytest ruff
 	touch $@
 
 # PyTorch gets an environment of its own: only the speed benchmark's peer needs it.
