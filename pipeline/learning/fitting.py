@@ -35,9 +35,17 @@ class _Takes:
         return _Takes(*(column[chosen] for column in vars(self).values()))
 
     def fit_scorer(self, method: Method, may_mirror: Bools) -> NamedArrays:
-        twice = may_mirror[self.classes]
-        vectors = np.vstack([self.whole, self.mirrored[twice]])
-        return method.fit_scorer(vectors, np.concatenate([self.classes, self.classes[twice]]))
+        vectors, takes = self._with_mirrors(may_mirror)
+        return method.fit_scorer(vectors, self.classes[takes])
+
+    def tune(self, method: Method, may_mirror: Bools, folds: list[Bools]) -> Method:
+        vectors, takes = self._with_mirrors(may_mirror)
+        return method.tuned(vectors, self.classes[takes], [fold[self.examples[takes]] for fold in folds])
+
+    def _with_mirrors(self, may_mirror: Bools) -> tuple[Floats, Ints]:
+        """The vectors to learn from, and the take that each comes from."""
+        twice = np.flatnonzero(may_mirror[self.classes])
+        return np.vstack([self.whole, self.mirrored[twice]]), np.concatenate([np.arange(len(self.whole)), twice])
 
 
 def fit(method: Method, examples: Sequence[Example], labels: Sequence[str], groups: Sequence[str]) -> Recognizer:
@@ -51,7 +59,7 @@ def fit(method: Method, examples: Sequence[Example], labels: Sequence[str], grou
     may_mirror = mirrorable(names.tolist(), classes, originals.whole, originals.mirrored)
     takes = takes.subset(is_original | _stays_in_class(takes, originals))
     folds = _folds(classes, groups)
-    method = method.tuned(originals.whole, classes, folds)
+    method = takes.tune(method, may_mirror, folds)
     scorer = takes.fit_scorer(method, may_mirror)
     calibration = _calibrate(method, encoder, takes, may_mirror, folds)
     learned = {"calibration": np.array(calibration), "usual_steps": np.array([np.median(originals.steps)])}

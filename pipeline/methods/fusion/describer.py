@@ -1,4 +1,4 @@
-"""One actor's views through both describers, and their steps paired by time."""
+"""One actor's views through both describers, and their steps paired in order."""
 
 import numpy as np
 
@@ -27,7 +27,9 @@ class PairDescriber(Describer):
 
     def _pair(self, span: list[Step], count: int) -> list[Step]:
         ready, self._waiting = self._waiting[:count], self._waiting[count:]
-        return [_join(motion, min(span, key=lambda step: abs(step.time_s - motion.time_s))) for motion in ready]
+        # Motion has a few steps fewer. Spreading them keeps the span's two ends, on which its trend mostly rests.
+        places = np.linspace(0, len(span) - 1, count).round().astype(int)
+        return [_join(motion, span[place]) for motion, place in zip(ready, places, strict=True)]
 
 
 def _join(motion: Step, embedding: Step) -> Step:
