@@ -2,10 +2,12 @@
 
 from collections.abc import Callable
 from functools import partial
+from itertools import cycle, islice
 from pathlib import Path
 from statistics import fmean
 from time import process_time
 
+import numpy as np
 import torch
 
 from benchmarks.deep.stock import StockXClip
@@ -15,10 +17,14 @@ from pipeline.learning.datasets import open_dataset
 from pipeline.learning.fitting import fit
 from pipeline.learning.local_pool import use_one_thread
 from pipeline.methods import create_method
-from pipeline.methods.video_embedding.precision import best_precision
+from pipeline.methods.video_embedding.method import VideoEmbedding, unit_length
+from pipeline.methods.video_embedding.precision import Precision, best_precision
+from pipeline.methods.video_embedding.weights import DEFAULT_WEIGHTS
+from pipeline.methods.video_embedding.xclip import VideoTower
 from pipeline.recognition import recognize
 from pipeline.recognizer import Model
 from pipeline.results import ModelInfo
+from pipeline.video.canvas import Size, shrink
 from pipeline.video.clip import Clip
 
 _CLIPS = 12
@@ -47,6 +53,27 @@ def measure_speed(card: Scorecard, table: Path) -> None:
     card.row(f"Per clip, one core: video-embedding, {best_precision()}", figure, "at most 0.5", own_ms <= stock_ms / 2)
     for name, mean_ms in means_ms.items():
         card.row(f"Per clip, one core: {name}", f"{mean_ms:.0f} ms")
+    _compare_precisions(card, paths)
+
+
+def _compare_precisions(card: Scorecard, paths: list[Path]) -> None:
+    method = VideoEmbedding()
+    clips = [list(Clip(path).frames(method.frames)) for path in paths]
+    exact = None
+    precisions: list[Precision] = ["float32", best_precision()]
+    for precision in dict.fromkeys(precisions):
+        tower, size = VideoTower(DEFAULT_WEIGHTS, precision), Size(method.picture_px, method.picture_px)
+        inputs = [
+            np.stack([shrink(np.asarray(frame.colour), size) for frame in islice(cycle(frames), tower.frame_count)])
+            for frames in clips
+        ]
+        tower.describe(inputs[0])
+        started_s = process_time()
+        vectors = unit_length(np.stack([tower.describe(each[..., ::-1].copy()).worded.mean(axis=0) for each in inputs]))
+        pass_ms = 1000 * (process_time() - started_s) / len(inputs)
+        exact = vectors if exact is None else exact
+        lowest = (vectors * exact).sum(axis=1).min()
+        card.row(f"One pass, and lowest cosine to float32: {precision}", f"{pass_ms:.0f} ms, {lowest:.3f}")
 
 
 def _small_model(name: str, paths: list[Path], dataset_clips: int) -> Model:

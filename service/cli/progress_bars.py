@@ -31,7 +31,7 @@ def show_progress() -> Iterator[Progress]:
         def update(stage: Stage, done: int, total: int) -> None:
             if stage not in rows:
                 rows[stage] = display.add_task(_TITLES[stage], total=total)
-            display.update(rows[stage], completed=done)
+            display.update(rows[stage], completed=done, total=total)
 
         yield update
 

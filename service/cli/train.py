@@ -11,7 +11,7 @@ from service.cli.options import DEFAULT_STORE, SchedulerOption, StoreOption
 
 def train(
     name: Annotated[str, typer.Option("--name", metavar="NAME", help="The model to create, or to add a version to.")],
-    dataset: Annotated[Path | None, typer.Argument(metavar="[DATASET]", help=DATASET_HELP)] = None,
+    dataset: Annotated[Path | None, typer.Argument(metavar="DATASET", help=DATASET_HELP)] = None,
     method: Annotated[
         str | None,
         typer.Option(
