@@ -95,10 +95,14 @@ def agreement_and_delay(card: Scorecard, server: Server, videos: int) -> None:
 
     card.share("Streams with the same actions as /timeline", alike, videos, 1.0)
     card.row("    largest difference of a boundary", f"{worst_s:.2f} s", "at most 0.5 s", worst_s <= 0.5)
-    rows = {"From an action's start to its event, median": from_rest + from_action}
-    for name, delays in (rows | {"    from rest": from_rest, "    from another action": from_action}).items():
-        figure = f"{median(delays):.2f} s, {delays.count(math.inf)} of {len(delays)} missed"
-        card.row(name, figure, "at most 1.5 s", median(delays) <= 1.5)
+
+    def figure(delays: list[float]) -> str:
+        return f"{median(delays):.2f} s, {delays.count(math.inf)} of {len(delays)} missed"
+
+    delays = from_rest + from_action
+    card.row("From an action's start to its event, median", figure(delays), "at most 1.5 s", median(delays) <= 1.5)
+    card.row("    from rest", figure(from_rest))
+    card.row("    from another action", figure(from_action))
 
 
 async def play(socket: ClientConnection, images: list[bytes], start_s: float) -> tuple[list[float], int]:

@@ -14,7 +14,7 @@ class ActorParameters(Parameters):
     min_size: float = 0.014
     """Smallest actor, as a share of the frame's shorter side."""
     look_back_s: float = 1.0
-    look_ahead_s: float = 0.4
+    look_ahead_s: float = 0.25
     """An actor's place and size are averaged over this much past and future."""
     settle_s: float = 1.0
     """Look-ahead when someone starts to move, as there is no past to average."""

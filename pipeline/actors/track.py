@@ -61,7 +61,9 @@ class Track:
         recent = self.recent = self.extent(time_s, time_s - look_back_s, time_s)
         travels = recent.is_travelling
         if travels and not self.has_travelled:
-            far = min(max(recent.box.width, 0.7 * recent.reach), 2 * max(home.reach, recent.reach))
+            # A swinging arm covers a good deal of ground too, so anything but a whole figure must go further.
+            is_figure = recent.is_figure and recent.sightings > 5
+            far = max(recent.box.width, 0.7 * recent.reach) if is_figure else 2 * max(home.reach, recent.reach)
             self.has_travelled = dist((recent.x, recent.y), self._origin) > far
         walks = travels and recent.is_figure and abs(recent.speed_x) > 0.3 * recent.reach > 0.12 * home.reach
         if walks or not home.box.contains(recent.x, recent.y) or recent.reach >= (0.7 if travels else 1.0) * home.reach:

@@ -1,6 +1,7 @@
 """Which blobs belong to which actor."""
 
 from functools import reduce
+from statistics import fmean
 
 from pipeline.actors.blobs import Blob
 from pipeline.actors.parameters import ActorParameters
@@ -9,6 +10,8 @@ from pipeline.actors.view import Box
 
 _PAUSE_S = 0.7
 """Without motion for this long, an actor has stopped; for less, they may be hidden or at the turn of a swing."""
+_STRANGERS_S = 2.0
+"""Tracks that have stayed apart for this long are different people."""
 
 
 class Tracker:
@@ -90,12 +93,13 @@ def _owner(blob: Blob, expected: dict[Track, Box], claimed: dict[Track, list[Blo
     best, least = None, float("inf")
     for track, box in expected.items():
         parts, reach = claimed.get(track), max(track.home.reach, blob.reach)
-        if max(box.gaps(blob.box)) > 0.25 * reach or (parts and _is_someone_else(track, blob, parts)):
+        gap = max(box.gaps(blob.box))
+        if gap > 0.25 * reach or (parts and _is_someone_else(track, blob, parts)):
             continue
         offset = abs(blob.x - (box.left + box.right) / 2) + 0.5 * abs(blob.y - (box.top + box.bottom) / 2)
         # A passer-by keeps their own number rather than waking that of someone who stands, or once stood, there.
         unseen_s = time_s - track.seen_s
-        cost = offset / reach + min(unseen_s, 1) + 0.03 * unseen_s + 0.5 * (track.number is None)
+        cost = (offset + 8 * max(gap, 0)) / reach + min(unseen_s, 1) + 0.03 * unseen_s + 0.5 * (track.number is None)
         if cost < least:
             best, least = track, cost
     return best
@@ -163,9 +167,33 @@ def _are_one_body(track: Track, other: Track, time_s: float) -> bool:
         return not may_be_walker or (small.recent.sightings > 7 and not small.recent.is_travelling)
     if track.has_travelled or other.has_travelled or is_paused or other.recent.sightings < 3:
         return False
-    if large.recent.is_figure and small.recent.is_figure:
+    narrowest = min(track.recent.box.width, other.recent.box.width)
+    if (
+        track.number is not None
+        and other.number is not None
+        and time_s - max(track.born_s, other.born_s) > _STRANGERS_S
+    ):
+        return -gap_x > 0.7 * narrowest and gap_y < 0
+    if gap_x < 0.08 * reach:
+        return not (large.recent.is_figure and small.recent.is_figure) or -gap_x > 0.7 * narrowest
+    return _are_two_arms(track, other)
+
+
+def _are_two_arms(track: Track, other: Track) -> bool:
+    """Arms sweep like arcs, a shoulder's width apart, level with each other and as mirror images."""
+    pairs = [
+        (blob, twin) for time_s, blob in zip(track.times, track.blobs, strict=True) if (twin := other.blob_at(time_s))
+    ]
+    if len(pairs) < 4:
         return False
-    # One person's arms are alike, and a shoulder's width apart. Anything else must all but touch.
-    are_alike = small.home.reach > 0.55 * reach and not large.recent.is_figure
-    are_level_arcs = -gap_y > 0.5 * box.height and box.width < 1.3 * box.height and reach < 0.85 * box.height
-    return gap_x < ((0.9 if are_level_arcs else 0.5) if are_alike else 0.25) * max(box.width, box.height)
+    arcs = []
+    for blobs in zip(*pairs, strict=True):
+        arcs.append(arc := reduce(Blob.union, blobs))
+        # A whole body fills its height at every instant, and a pair of arms is much wider than tall.
+        if fmean(blob.variance_y for blob in blobs) > 0.6 * arc.variance_y or arc.box.width > 1.6 * arc.box.height:
+            return False
+    one, two = arcs
+    shorter, longer = sorted(max(arc.box.width, arc.box.height) for arc in arcs)
+    are_level = fmean(abs(blob.y - twin.y) for blob, twin in pairs) < 0.15 * longer
+    are_mirrored = sum((blob.x - one.x) * (twin.x - two.x) for blob, twin in pairs) < 0
+    return shorter > 0.55 * longer and one.box.gaps(two.box)[0] < 0.8 * longer and are_level and are_mirrored

@@ -83,7 +83,7 @@ class Method(Parameters, ABC):
     actors: ActorParameters = ActorParameters()
     variations: tuple[Variation, ...] = ()
     """Training also learns from each clip changed in these ways."""
-    window_s: float = 1.1
+    window_s: float = 0.85
     """A timeline or a live stream judges the steps of this much time together."""
 
     @classmethod

@@ -18,7 +18,7 @@ from pipeline.video.frame import Frame
 _HOP_S = 0.15
 """An actor is judged at most this often."""
 _SHORTEST_WINDOW_S = 0.3
-_CONTEXT_WINDOWS = 2.5
+_CONTEXT_WINDOWS = 3
 _FEWEST_STEPS = 6
 _SURE = 0.9
 

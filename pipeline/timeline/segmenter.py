@@ -9,12 +9,14 @@ import numpy as np
 from pipeline.arrays import Floats
 from pipeline.results import Span
 
-_TO_START_S, _TO_SWITCH_S, _TO_LAPSE_S = 0.08, 0.25, 0.3
+_TO_START_S, _TO_SWITCH_S, _TO_LAPSE_S = 0.08, 0.12, 0.3
 """Lead in confidence, times seconds, to start an action, to change to another, and to fall back to `unknown`."""
 _STEADY_WINDOWS, _BENEFIT_OF_DOUBT = 6, 0.2
 """An action that has won so many windows lasts while it is the best match, down to this share of the threshold."""
 _SHORTEST_S = 0.7
-"""Less unknown motion than this is the run-up to an action, or nothing worth a span."""
+"""Less unknown motion than this is not worth a span."""
+_RUN_UP_S = 0.4
+"""An action wins a window only once it fills most of it, so it began this long before the window's centre."""
 
 
 class Change(NamedTuple):
@@ -58,7 +60,8 @@ class Segmenter:
         scores = [*chances.tolist(), threshold]
         winner = int(np.argmax(scores))
         if winner != self._state:
-            self._rivals.setdefault(winner, _Claim(max(centre_s, self._held.start_s)))
+            began_s = centre_s if winner == self._unknown else centre_s - _RUN_UP_S
+            self._rivals.setdefault(winner, _Claim(max(began_s, self._held.start_s)))
         if winner == self._unknown or best >= self._threshold:
             (self._held if winner == self._state else self._rivals[winner]).support(best)
         for state, claim in list(self._rivals.items()):
@@ -98,9 +101,7 @@ class Segmenter:
 
     def _switch(self, state: int, now_s: float) -> list[Change]:
         claim, changes = self._rivals[state], []
-        if self._state == self._unknown and claim.start_s - self._held.start_s < _SHORTEST_S:
-            claim.start_s = self._held.start_s
-        else:
+        if self._state != self._unknown or claim.start_s - self._held.start_s >= _SHORTEST_S:
             changes.append(Change(self.span(claim.start_s), has_ended=True))
         self._follows_action = self._state != self._unknown
         self._state, self._held, self._rivals = state, claim, {}

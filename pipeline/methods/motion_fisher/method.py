@@ -59,7 +59,7 @@ class MotionFisher(Method):
     variance_floor: float = 0.1
     decoy_share: float = 0.0
     """Blocks turned on their side that join the vocabulary, per real one. See `suited_to`."""
-    channel_shares: tuple[float, float, float, float] = (0.2, 0.4, 0.2, 0.2)
+    channel_shares: tuple[float, float, float, float] = (0.1, 0.5, 0.2, 0.2)
     """Of a vector's squared length. Flow has the most, as it depends least on clothes and camera."""
     order_weight: float = 0.3
     """Scale of the trend over time, beside the mean."""

@@ -61,6 +61,19 @@ def test_neighbours_who_stay_in_place_are_kept_apart():
     assert {view.actor for view in views_of(Scene(actors, width=480, height=240, fps=FPS))} == {1, 2}
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_row_of_people_stay_apart_as_they_change_what_they_do(seed):
+    random = np.random.default_rng(seed)
+    actions = ["wave-two-hands", "wave-left-hand", "jumping-jack", "jump-in-place", "squat"]
+    actors = [
+        Actor([(first, 0, 2 + index), (second, 2 + index, 6)], subject=seed + index, x=(index + 0.5) / 3)
+        for index, (first, second) in enumerate(random.choice(actions, (3, 2)).tolist())
+    ]
+    views = views_of(Scene(actors, width=600, height=240, fps=FPS))
+    assert len({(view.actor, view.x // 200) for view in views}) == 3
+    assert max(view.box.width for view in views) < 200
+
+
 @pytest.mark.parametrize("disturbance", ["none", "noise", "flicker", "lights", "shake", "pan"])
 def test_an_empty_room_has_no_actor(disturbance):
     random, room = np.random.default_rng(0), render_background(320, 240, 1)

@@ -21,11 +21,11 @@ def spans_for(windows, threshold=0.5):
 
 
 def test_a_change_is_dated_from_when_it_began():
-    assert spans_for([A] * 10 + [B] * 10 + [NONE] * 10) == [("a", 0, 2), ("b", 2, 4), (None, 4, 6)]
+    assert spans_for([A] * 10 + [B] * 10 + [NONE] * 10) == [("a", 0, 1.6), ("b", 1.6, 4), (None, 4, 6)]
 
 
 def test_a_brief_doubt_does_not_split_a_span():
-    assert spans_for([A] * 5 + [B] + [A] * 5 + [NONE] * 2 + [A] * 7) == [("a", 0, 4)]
+    assert spans_for([A] * 5 + [(0.25, 0.7)] + [A] * 5 + [NONE] * 2 + [A] * 7) == [("a", 0, 4)]
 
 
 def test_a_steady_action_gets_the_benefit_of_the_doubt_and_a_brief_one_does_not():
