@@ -5,16 +5,19 @@ import os
 import signal
 import tempfile
 import threading
+import traceback
 from collections.abc import Callable, Iterator
-from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor, ThreadPoolExecutor
-from contextlib import contextmanager
-from functools import cache
+from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from functools import cache, partial
 from multiprocessing.connection import Connection, wait
+from multiprocessing.process import BaseProcess
 from typing import ParamSpec, TypeVar
 
 from joblib import cpu_count
 from threadpoolctl import threadpool_limits
 
+from pipeline.errors import ActrecError
 from pipeline.learning.workers import Workers
 
 P = ParamSpec("P")
@@ -38,45 +41,74 @@ def local_workers(count: int | None = None) -> Iterator[Workers]:
 
 
 class _IsolatedPool(ThreadPoolExecutor):
-    """Each thread drives a pool of one process, because a crash fails every task of the pool that it happens in."""
+    """Each thread drives one process over a pipe of its own.
+
+    `ProcessPoolExecutor` would fail every task when one worker crashes, and waits for ever on a worker that dies
+    halfway through sending its result.
+    """
 
     def __init__(self, count: int, scratch: str) -> None:
         super().__init__(count)
         self._scratch = scratch
         self._context = multiprocessing.get_context("spawn")
         self._lifeline, self._lifeline_hold = self._context.Pipe(duplex=False)
-        self._processes: dict[int, ProcessPoolExecutor] = {}
+        self._processes: dict[int, tuple[BaseProcess, Connection]] = {}
 
     def submit(self, fn: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> Future[T]:
-        return super().submit(self._run_in_process, fn, *args, **kwargs)
+        return super().submit(self._run_in_process, partial(fn, *args, **kwargs))
 
     def stop(self) -> None:
         """End the workers at once, busy or not."""
         self.shutdown(wait=False, cancel_futures=True)
         self._lifeline_hold.close()
         self.shutdown()
-        for process in self._processes.values():
-            process.shutdown()
+        for thread in list(self._processes):
+            self._bury(thread)
         self._lifeline.close()
 
-    def _run_in_process(self, fn: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+    def _run_in_process(self, task: Callable[[], T]) -> T:
         thread = threading.get_ident()
         if thread not in self._processes:
-            self._processes[thread] = ProcessPoolExecutor(
-                1, self._context, _start_worker, (self._lifeline, self._scratch)
-            )
+            ours, theirs = self._context.Pipe()
+            process = self._context.Process(target=_work, args=(theirs, self._lifeline, self._scratch))
+            with theirs:
+                process.start()
+            self._processes[thread] = process, ours
+        _, channel = self._processes[thread]
+        result: T
         try:
-            return self._processes[thread].submit(fn, *args, **kwargs).result()
-        except BrokenExecutor:
-            self._processes.pop(thread).shutdown()
-            raise
+            channel.send(task)
+            result, error = channel.recv()
+        except (EOFError, OSError):
+            self._bury(thread)
+            raise BrokenExecutor("The worker died during this task.") from None
+        if error is not None:
+            raise error
+        return result
+
+    def _bury(self, thread: int) -> None:
+        process, channel = self._processes.pop(thread)
+        channel.close()
+        process.kill()
+        process.join()
 
 
-def _start_worker(lifeline: Connection, scratch: str) -> None:
+def _work(channel: Connection, lifeline: Connection, scratch: str) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group; the parent deals with it.
     threading.Thread(target=_exit_with, args=(lifeline,), daemon=True).start()
     tempfile.tempdir = scratch
     use_one_thread()
+    with suppress(EOFError, ConnectionError):
+        while True:
+            task = channel.recv()
+            outcome: tuple[object, Exception | None]
+            try:
+                outcome = task(), None
+            except Exception as error:
+                if not isinstance(error, ActrecError):
+                    error.add_note(traceback.format_exc())  # Pickling drops the traceback.
+                outcome = None, error
+            channel.send(outcome)
 
 
 @cache
