@@ -14,6 +14,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from itertools import product
 from pathlib import Path
 from statistics import fmean
 from typing import Annotated
@@ -90,6 +91,7 @@ def main(
         Path, typer.Option(exists=True, help="An interpreter with the peer's packages; `make speed` creates one.")
     ] = Path(".venv-peer/bin/python"),
     rounds: Annotated[int, typer.Option(min=1, help="Passes over the clips.")] = 3,
+    turn: Annotated[int, typer.Option(min=1, help="Clips per turn. At 1, each side finds the caches cold.")] = 1,
 ) -> None:
     clips = sorted(data.glob("weizmann/*/*.avi"))
     if not clips:
@@ -111,15 +113,15 @@ def main(
         for model in models:
             time_request_ms(connection, clips[0], model)
 
-        for clip in clips * rounds:
-            totals[_PEER].append(time_peer_ms(clip))
-            totals[_DECODING].append(time_decoding_ms(clip))
-            for model in models:
+        for batch in [clips[first : first + turn] for first in range(0, len(clips), turn)] * rounds:
+            totals[_PEER] += map(time_peer_ms, batch)
+            totals[_DECODING] += map(time_decoding_ms, batch)
+            for model, clip in product(models, batch):
                 total_ms, http_ms = time_request_ms(connection, clip, model)
                 totals[model].append(total_ms)
                 http_shares[model].append(http_ms)
 
-    console = Console()
+    console = Console(width=110)
     console.print(
         f"{len(clips)} clips, {rounds} times each, on one core. Start to ready: {server.ready_after_s:.1f} s."
     )

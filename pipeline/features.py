@@ -9,6 +9,8 @@ from pipeline.methods.interface import Describer, Method, Step
 from pipeline.variations import Variation
 from pipeline.video.frame import Frame
 
+_BATCH_PIXELS = 500_000
+"""Small frames go through each stage in batches, which keeps that stage's code in the processor's caches."""
 _REST_S = 1.0
 """After this long without motion, an actor's describer is flushed and what they do next starts afresh."""
 
@@ -29,8 +31,8 @@ class FeatureStream:
         self.actors = ActorStage(method.actors)
         self._moving: dict[int, tuple[Describer, View]] = {}
 
-    def push(self, frame: Frame) -> list[Observation]:
-        observations = self._describe(self.actors.push(frame))
+    def push(self, *frames: Frame) -> list[Observation]:
+        observations = self._describe([view for frame in frames for view in self.actors.push(frame)])
         return observations + self._rest(self.actors.settled_s - _REST_S)
 
     def flush(self) -> list[Observation]:
@@ -52,7 +54,11 @@ class FeatureStream:
 
 
 def observe(frames: Iterable[Frame], method: Method, variation: Variation | None = None) -> Iterator[Observation]:
-    stream = FeatureStream(method, variation)
+    stream, batch = FeatureStream(method, variation), []
     for frame in frames:
-        yield from stream.push(frame)
+        batch.append(frame)
+        if len(batch) * frame.grey.size >= _BATCH_PIXELS:
+            yield from stream.push(*batch)
+            batch = []
+    yield from stream.push(*batch)
     yield from stream.flush()

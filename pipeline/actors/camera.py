@@ -1,12 +1,14 @@
 """What the camera and the light did between two frames."""
 
+from functools import lru_cache
+
 import cv2
 import numpy as np
 
 from pipeline.arrays import Array, Floats, Pixels
 from pipeline.kernels import kernel
 
-_GRID_COLUMNS, _GRID_ROWS = 10, 8
+_GRID_COLUMNS, _GRID_ROWS = 8, 6
 
 
 @kernel
@@ -76,29 +78,34 @@ def fit_camera(previous: Pixels, current: Pixels) -> Floats | None:
     frame, so a large actor before a plain wall is not mistaken for the scene.
     """
     rows, columns = current.shape
-    grid = np.mgrid[0.5:_GRID_COLUMNS, 0.5:_GRID_ROWS].reshape(2, -1).T * (columns / _GRID_COLUMNS, rows / _GRID_ROWS)
-    points = np.ascontiguousarray(grid, np.float32)
+    points = _grid(rows, columns)
     found: Array
     found, status, _ = cv2.calcOpticalFlowPyrLK(
         current,
         previous,
         points,
         points.copy(),
-        winSize=(11, 11),
+        winSize=(8, 8),
         maxLevel=2 if min(rows, columns) < 150 else 3,
-        criteria=(cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 0.03),
+        criteria=(cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 6, 0.03),
         minEigThreshold=1e-4,
     )
     tracked = status.ravel() == 1
     points, found = points[tracked], found[tracked]
-    if len(points) < 12:
+    if len(points) < 8:
         return None
     tolerance = max(0.4, min(rows, columns) / 300)
     matrix, agree = cv2.estimateAffinePartial2D(points, found, ransacReprojThreshold=tolerance, maxIters=200)
     if matrix is None:
         return None
     background = points[agree.ravel() == 1]
-    if len(background) < max(10, 0.3 * len(points)) or np.ptp(background[:, 0]) < 0.35 * columns:
+    if len(background) < max(7, 0.3 * len(points)) or np.ptp(background[:, 0]) < 0.35 * columns:
         return None
     travel = background @ matrix[:, :2].T + matrix[:, 2] - background
     return np.asarray(matrix, np.float64) if np.abs(travel).max() > 0.08 else None
+
+
+@lru_cache(maxsize=8)
+def _grid(rows: int, columns: int) -> Floats:
+    cells = np.mgrid[0.5:_GRID_COLUMNS, 0.5:_GRID_ROWS].reshape(2, -1).T
+    return np.ascontiguousarray(cells * (columns / _GRID_COLUMNS, rows / _GRID_ROWS), np.float32)

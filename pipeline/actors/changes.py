@@ -10,9 +10,10 @@ from pipeline.actors.blobs import Blob, find_blobs, join_fragments
 from pipeline.actors.camera import fit_camera, fit_lighting
 from pipeline.actors.parameters import ActorParameters
 from pipeline.actors.view import Box, Moment, halve
-from pipeline.arrays import Array, Floats, Pixels
+from pipeline.arrays import Floats, Pixels
 from pipeline.kernels import kernel
 from pipeline.video.frame import Frame
+from pipeline.video.levels import stretch
 
 _BLACK = 16
 _STILL_SLIP_PX, _WARPED_SLIP_PX = 0.1, 0.3
@@ -105,23 +106,31 @@ class ChangeDetector:
     def _compare(self, previous: Pixels, current: Pixels) -> tuple[Floats, Floats | None, tuple[float, float, float]]:
         cell_px = max(2, round(min(current.shape) / 60))
         lighting = gain, bias, noise = fit_lighting(previous, current)
-        still = change_strength(previous, current, gain, bias, self._floor(noise), _STILL_SLIP_PX)
-        rows, coverage = find_blobs(still, cell_px)
+
+        def with_still_camera() -> tuple[Floats, float]:
+            return find_blobs(
+                change_strength(previous, current, gain, bias, self._floor(noise), _STILL_SLIP_PX), cell_px
+            )
+
         self._suspicion -= 1
-        if coverage < 0.3 and noise < 2 and self._suspicion < 0:
-            return rows, None, lighting
-        camera = fit_camera(cv2.addWeighted(previous, gain, previous, 0, bias).astype(np.uint8), current)
+        if noise < 2 and self._suspicion < 0:
+            rows, coverage = with_still_camera()
+            if coverage < 0.3:
+                return rows, None, lighting
+        relit = previous if abs(gain - 1) < 0.01 and abs(bias) < 2 else stretch(previous, gain, bias)
+        camera = fit_camera(relit, current)
         if camera is None:
-            return rows, None, lighting
+            return with_still_camera()[0], None, lighting
         self._suspicion = 6
         # Where the older frame has nothing to show, the newer one stays in place and so counts as unchanged.
-        aligned: Array = cv2.addWeighted(current, 1 / max(gain, 0.05), current, 0, -bias / max(gain, 0.05))
+        aligned = stretch(current, 1 / max(gain, 0.05), -bias / max(gain, 0.05))
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
         cv2.warpAffine(previous, camera, current.shape[::-1], aligned, flags, cv2.BORDER_TRANSPARENT)
         lighting = gain, bias, noise = fit_lighting(aligned, current)
         moved = change_strength(aligned, current, gain, bias, self._floor(noise), _WARPED_SLIP_PX)
         # Bars and captions stay put while the scene moves, so a pixel must also differ without the warp.
-        moved[change_strength(previous, current, gain, bias, self._floor(noise) / 2, 0.0) == 0] = 0
+        unwarped = change_strength(previous, current, gain, bias, self._floor(noise) / 2, 0.0)
+        moved *= (unwarped > 0).view(np.uint8)
         _clear_margins(moved, np.minimum(previous, current), int(np.abs(camera[:, 2]).max()) + 2)
         return find_blobs(moved, cell_px)[0], camera, lighting
 

@@ -25,7 +25,7 @@ class Box(NamedTuple):
         return self.bottom - self.top
 
     def shifted(self, x: float, y: float) -> "Box":
-        return Box(self.left + x, self.top + y, self.right + x, self.bottom + y)
+        return Box(self[0] + x, self[1] + y, self[2] + x, self[3] + y) if x or y else self
 
     def union(self, other: "Box") -> "Box":
         return Box(min(self[0], other[0]), min(self[1], other[1]), max(self[2], other[2]), max(self[3], other[3]))
@@ -35,7 +35,10 @@ class Box(NamedTuple):
 
     def gaps(self, other: "Box") -> tuple[float, float]:
         """Horizontal and vertical distance to another box; negative where they overlap."""
-        return max(self[0], other[0]) - min(self[2], other[2]), max(self[1], other[1]) - min(self[3], other[3])
+        (left, top, right, bottom), (x0, y0, x1, y1) = self, other
+        # Conditions are several times quicker than `max` and `min`, and tracking asks this of every pair.
+        across = (left if left > x0 else x0) - (right if right < x1 else x1)
+        return across, (top if top > y0 else y0) - (bottom if bottom < y1 else y1)
 
 
 @dataclass(frozen=True, slots=True)

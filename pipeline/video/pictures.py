@@ -10,9 +10,9 @@ import numpy as np
 from av.video.reformatter import ColorRange, Interpolation, VideoReformatter
 
 from pipeline.arrays import Array, Pixels
-from pipeline.kernels import kernel
 from pipeline.video.canvas import Canvas, Orientation, Size, shrink
 from pipeline.video.frame import Frame, FrameParameters
+from pipeline.video.levels import stretch
 from pipeline.video.limits import Limits
 
 _PLANAR_YUV = re.compile(r"yuv[aj]?4\d\dp(?:(\d+)le)?")
@@ -66,7 +66,7 @@ class PictureConverter:
         luma = shrink(stored, self._scaled)
         black, white = (0, 255) if picture.color_range == ColorRange.JPEG or "j" in layout else (16, 235)
         gain = 255 / (white - black)
-        return _stretch(np.array(luma, order="C", copy=None), gain / (1 << bits - 8), -black * gain)
+        return stretch(np.array(luma, order="C", copy=None), gain / (1 << bits - 8), -black * gain)
 
     def _reformat(self, reformatter: VideoReformatter, picture: av.VideoFrame, layout: str) -> Pixels:
         converted = reformatter.reformat(
@@ -78,16 +78,6 @@ class PictureConverter:
             threads=1,
         )
         return np.array(converted.to_ndarray(), dtype=np.uint8, order="C")
-
-
-@kernel
-def _stretch(luma: Array, gain: float, offset: float) -> Pixels:
-    """Rescale into a new 8-bit picture, saturating. OpenCV's nearest equivalent takes several times as long."""
-    grey = np.empty(luma.shape, np.uint8)
-    source, target, scale, shift = luma.ravel(), grey.ravel(), np.float32(gain), np.float32(offset + 0.5)
-    for i in range(len(source)):
-        target[i] = np.int32(min(max(np.float32(source[i]) * scale + shift, np.float32(0)), np.float32(255)))
-    return grey
 
 
 @cache

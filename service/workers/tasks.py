@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 Analysis = Callable[["Source"], Value]
 
 _CACHED_MODELS = 8
+_CHECK_INTERVAL_S = 0.02
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,10 +96,13 @@ class _Watched:
     decode_s: float = 0.0
 
     def frames(self, parameters: "FrameParameters") -> Iterator["Frame"]:
-        resumed_s = perf_counter()
+        resumed_s = checked_s = perf_counter()
         for frame in self.source.frames(parameters):
-            self.decode_s += perf_counter() - resumed_s
-            checkpoint()
+            now_s = perf_counter()
+            self.decode_s += now_s - resumed_s
+            if now_s - checked_s > _CHECK_INTERVAL_S:
+                checkpoint()
+                checked_s = now_s
             yield frame
             resumed_s = perf_counter()
         self.decode_s += perf_counter() - resumed_s

@@ -18,6 +18,8 @@ _ONE_THREAD = dict.fromkeys(
     ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS", "OPENCV_FOR_THREADS_NUM"],
     "1",
 )
+# Or glibc hands a request's buffers back to the kernel, and the next one pays a page fault for every 4 kB of them.
+_KEEP_HEAP = {"MALLOC_TRIM_THRESHOLD_": str(32 * 2**20), "MALLOC_MMAP_THRESHOLD_": str(8 * 2**20)}
 _INTERRUPT_GRACE_S = 2.0
 
 
@@ -39,7 +41,7 @@ class Worker:
         with theirs:
             reader, writer = await asyncio.open_unix_connection(sock=ours, limit=2**20)
             process = await asyncio.create_subprocess_exec(
-                *_COMMAND, stdin=theirs.fileno(), env=os.environ | _ONE_THREAD
+                *_COMMAND, stdin=theirs.fileno(), env=_KEEP_HEAP | os.environ | _ONE_THREAD
             )
         return cls(process, reader, writer)
 
