@@ -39,4 +39,4 @@ def test_recognition_loads_no_training_library():
     )
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert "numba" in loaded
-    assert not {"sklearn", "torch", "distributed"} & set(loaded)
+    assert not {"sklearn", "scipy.linalg", "torch", "distributed"} & set(loaded)

@@ -54,23 +54,16 @@ class Clip:
             decoder = Decoder(
                 container,
                 select_video_track(container, name),
-                rate_hz=parameters.rate_hz,
+                parameters=parameters,
                 start_s=self._start_s,
                 end_s=self._end_s,
                 name=name,
                 limits=limits,
                 threads=self._threads,
             )
-            converter = None
+            converter = PictureConverter(parameters, name=name, limits=limits)
             try:
-                for time_s, picture in decoder:
-                    if converter is None:
-                        converter = PictureConverter(
-                            picture, decoder.pixel_aspect, parameters, name=name, limits=limits
-                        )
-                    elif not converter.fits(picture):
-                        converter.refit(picture, decoder.pixel_aspect)
-                    yield converter.convert(picture, time_s)
+                yield from converter.frames(decoder)
             except av.FFmpegError as error:
                 raise UnreadableVideoError(f"{name} has pixels that cannot be read. Convert it to H.264.") from error
             schedule = decoder.schedule
@@ -79,7 +72,7 @@ class Clip:
         subject = self._describe(truncated=truncated)
         if not decoder.decoded_any:
             raise UnreadableVideoError(f"{subject} has no picture that can be decoded. Check that it plays.")
-        if converter is None:
+        if converter.canvas is None:
             raise ClipTooShortError(f"{subject} holds no pictures. Check start_s and end_s against its length.")
         limits.check_long_enough(subject, picture_count=schedule.picture_count, duration_s=schedule.duration_s)
         width, height = converter.canvas.displayed

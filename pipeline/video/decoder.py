@@ -11,6 +11,7 @@ import av
 from av.container import InputContainer
 from av.format import Flags
 
+from pipeline.video.frame import FrameParameters
 from pipeline.video.limits import Limits
 from pipeline.video.schedule import Schedule
 
@@ -26,7 +27,7 @@ _MAX_IN_FLIGHT = 64
 # Handing a smaller picture to another thread costs about as much as decoding it.
 _MIN_PIXELS_FOR_THREADS = 640 * 360
 # Each holds pictures of its own, and more would only wait for the analysis.
-_MAX_THREADS = 8
+_MAX_THREADS = 4
 
 
 class Decoder:
@@ -37,7 +38,7 @@ class Decoder:
         container: InputContainer,
         track: av.VideoStream,
         *,
-        rate_hz: float,
+        parameters: FrameParameters,
         start_s: float,
         end_s: float,
         name: str,
@@ -48,6 +49,9 @@ class Decoder:
         self._start_s, self._name, self._limits = start_s, name, limits
         limits.check_size(name, self._codec.width, self._codec.height)
         self._codec.options = {"max_pixels": str(min((limits.max_side_px + _PADDING_PX) ** 2, 2**31 - 1))}
+        if min(self._codec.width, self._codec.height) > parameters.max_short_side_px:
+            # Halving smooths block edges too. Only two-way pictures go unfiltered, since little is built on them.
+            self._codec.options["skip_loop_filter"] = "bidir"
         is_large = self._codec.width * self._codec.height >= _MIN_PIXELS_FOR_THREADS
         self._codec.thread_count = min(threads, _MAX_THREADS) if is_large else 1
         self._codec.thread_type = "AUTO"
@@ -65,7 +69,7 @@ class Decoder:
         # Broadcast streams are spliced from pieces with unrelated clocks, and their counters wrap around.
         spliced = Flags.ts_discont in Flags(container.format.flags)
         self.schedule = Schedule(
-            rate_hz,
+            parameters.rate_hz,
             interval_s=float(1 / rate) if rate and 1 <= rate <= 240 else _DEFAULT_INTERVAL_S,
             start_s=start_s,
             end_s=end_s,

@@ -2,6 +2,7 @@
 
 import re
 import struct
+from collections.abc import Iterator
 from fractions import Fraction
 from functools import cache
 
@@ -11,6 +12,7 @@ from av.video.reformatter import ColorRange, Interpolation, VideoReformatter
 
 from pipeline.arrays import Array, Pixels
 from pipeline.video.canvas import Canvas, Orientation, Size, shrink
+from pipeline.video.decoder import Decoder
 from pipeline.video.frame import Frame, FrameParameters
 from pipeline.video.levels import stretch
 from pipeline.video.limits import Limits
@@ -21,33 +23,25 @@ _PLANAR_YUV = re.compile(r"yuv[aj]?4\d\dp(?:(\d+)le)?")
 class PictureConverter:
     """Converts the pictures of one video, to the size of its first."""
 
-    def __init__(
-        self, first: av.VideoFrame, pixel_aspect: Fraction, parameters: FrameParameters, *, name: str, limits: Limits
-    ) -> None:
-        self._colour = parameters.colour
+    def __init__(self, parameters: FrameParameters, *, name: str, limits: Limits) -> None:
+        self._parameters = parameters
         self._name = name
         self._limits = limits
         self._to_grey = VideoReformatter()
         self._to_colour = VideoReformatter()
-        self._orientation = _orientation(first)
-        self.canvas = Canvas(self._displayed(first, pixel_aspect), parameters)
-        self._fit(first, pixel_aspect)
+        self._stored = (0, 0)
+        self.canvas: Canvas | None = None
+        """Set by the first picture."""
 
-    def fits(self, picture: av.VideoFrame) -> bool:
-        """False after a change of size, which calls for `refit`."""
-        return (picture.width, picture.height) == self._stored
-
-    def refit(self, picture: av.VideoFrame, pixel_aspect: Fraction) -> None:
-        self._orientation = _orientation(picture)
-        self._fit(picture, pixel_aspect)
-
-    def convert(self, picture: av.VideoFrame, time_s: float) -> Frame:
-        colour = self._reformat(self._to_colour, picture, "bgr24") if self._colour else None
-        return self.canvas.frame(time_s, self._grey(picture), colour, self._orientation)
-
-    def _fit(self, picture: av.VideoFrame, pixel_aspect: Fraction) -> None:
-        self._stored = (picture.width, picture.height)
-        self._scaled = self._orientation.turn(self.canvas.fit(self._displayed(picture, pixel_aspect)))
+    def frames(self, decoder: Decoder) -> Iterator[Frame]:
+        for time_s, picture in decoder:
+            if self.canvas is None or (picture.width, picture.height) != self._stored:
+                self._orientation, self._stored = _orientation(picture), (picture.width, picture.height)
+                displayed = self._displayed(picture, decoder.pixel_aspect)
+                self.canvas = self.canvas or Canvas(displayed, self._parameters)
+                self._scaled: Size = self._orientation.turn(self.canvas.fit(displayed))
+            colour = self._reformat(self._to_colour, picture, "bgr24") if self._parameters.colour else None
+            yield self.canvas.frame(time_s, self._grey(picture), colour, self._orientation)
 
     def _displayed(self, picture: av.VideoFrame, pixel_aspect: Fraction) -> Size:
         size = self._orientation.turn(Size(max(round(picture.width * pixel_aspect), 1), picture.height))

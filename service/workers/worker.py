@@ -19,7 +19,12 @@ _ONE_THREAD = dict.fromkeys(
     "1",
 )
 # Or glibc hands a request's buffers back to the kernel, and the next one pays a page fault for every 4 kB of them.
-_KEEP_HEAP = {"MALLOC_TRIM_THRESHOLD_": str(32 * 2**20), "MALLOC_MMAP_THRESHOLD_": str(8 * 2**20)}
+# One arena, because each decoding thread's own would keep freed pictures to itself.
+_KEEP_HEAP = {
+    "MALLOC_TRIM_THRESHOLD_": str(8 * 2**20),
+    "MALLOC_MMAP_THRESHOLD_": str(2 * 2**20),
+    "MALLOC_ARENA_MAX": "1",
+}
 _INTERRUPT_GRACE_S = 2.0
 
 

@@ -12,7 +12,6 @@ from pipeline.methods.interface import Describer, Illustrator, Method, Scores, S
 from pipeline.methods.motion_fisher import descriptors, fisher
 from pipeline.methods.motion_fisher.descriptors import BLOCK_LENGTH, BLOCK_STEPS, CHANNELS, Motion
 from pipeline.methods.motion_fisher.flow import Vector
-from pipeline.methods.motion_fisher.illustration import MotionIllustrator
 from pipeline.variations import Variation
 
 _MANY_CLIPS = 300
@@ -95,6 +94,8 @@ class MotionFisher(Method):
         return motion, travel, self.patch_sizes / self.patch_px / interval_s
 
     def illustrator(self) -> Illustrator:
+        from pipeline.methods.motion_fisher.illustration import MotionIllustrator  # Only explaining pays for Pillow.
+
         return MotionIllustrator(self)
 
     def mirror(self, steps: Array) -> Array:

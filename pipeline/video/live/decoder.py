@@ -9,6 +9,7 @@ from av.container import InputContainer
 
 from pipeline.video.container import select_video_track
 from pipeline.video.decoder import Decoder
+from pipeline.video.frame import FrameParameters
 from pipeline.video.limits import Limits
 
 # These carry no times, and FFmpeg makes some up at 25 a second.
@@ -19,11 +20,11 @@ class LiveDecoder(Decoder):
     """Ends once no new picture has come for `patience_s`, even if packets still do."""
 
     def __init__(
-        self, container: InputContainer, *, rate_hz: float, name: str, limits: Limits, patience_s: float
+        self, container: InputContainer, *, parameters: FrameParameters, name: str, limits: Limits, patience_s: float
     ) -> None:
         track = select_video_track(container, name)
         super().__init__(
-            container, track, rate_hz=rate_hz, start_s=0, end_s=math.inf, name=name, limits=limits, threads=1
+            container, track, parameters=parameters, start_s=0, end_s=math.inf, name=name, limits=limits, threads=1
         )
         self._patience_s = patience_s
         self._waiting_since_s = monotonic()

@@ -79,26 +79,17 @@ class Playback:
             raise _lost(error, address) from None
 
     def _received(self, container: InputContainer, address: Address) -> Iterator[Shown]:
-        rate_hz, name = self.parameters.rate_hz, address.name
-        decoder = LiveDecoder(container, rate_hz=rate_hz, name=name, limits=self.limits, patience_s=self.patience_s)
-        frames = self._converted(decoder, name)
+        name = address.name
+        decoder = LiveDecoder(
+            container, parameters=self.parameters, name=name, limits=self.limits, patience_s=self.patience_s
+        )
+        frames = PictureConverter(self.parameters, name=name, limits=self.limits).frames(decoder)
         is_recording = address.target.startswith("http") and _has_an_end(container)
         yield from _at_own_pace(frames) if is_recording else self._as_they_come(frames)
         if decoder.has_stalled:
             raise SourceLostError(f"It froze: no picture for {self.patience_s:g} s.")
         if not is_recording:
             raise SourceLostError("The stream broke off.")
-
-    def _converted(self, decoder: LiveDecoder, name: str) -> Iterator[Frame]:
-        converter = None
-        for time_s, picture in decoder:
-            if converter is None:
-                converter = PictureConverter(
-                    picture, decoder.pixel_aspect, self.parameters, name=name, limits=self.limits
-                )
-            elif not converter.fits(picture):
-                converter.refit(picture, decoder.pixel_aspect)
-            yield converter.convert(picture, time_s)
 
     def _as_they_come(self, frames: Iterator[Frame]) -> Iterator[Shown]:
         clock = SourceClock()
