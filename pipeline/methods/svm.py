@@ -30,10 +30,13 @@ def score_linear(arrays: NamedArrays, vectors: Floats) -> Scores:
 
 
 def _prototypes(vectors: Floats, count: int) -> Floats:
-    """Directions of a class's clusters, such as going left and going right. A small class repeats some."""
+    """Directions of a class's clusters, such as going left and going right. A small class repeats some.
+
+    The whole class is one more, since someone who goes to and fro is like neither.
+    """
     from scipy.cluster.hierarchy import fcluster, ward
 
     clusters = fcluster(ward(vectors), count, "maxclust") if len(vectors) > 1 else np.ones(1)
-    sums = np.stack([vectors[clusters == cluster].sum(axis=0) for cluster in np.unique(clusters)])
+    sums = np.stack([vectors.sum(axis=0), *(vectors[clusters == each].sum(axis=0) for each in np.unique(clusters))])
     directions = sums / (np.linalg.norm(sums, axis=1, keepdims=True) + 1e-12)
-    return np.resize(directions, (count, vectors.shape[1]))
+    return np.resize(directions, (count + 1, vectors.shape[1]))

@@ -42,7 +42,7 @@ class LogPolarIllustrator(Illustrator):
 
     def push(self, view: View, steps: list[Step]) -> None:
         # The last view comes again with the steps that were still waiting.
-        if view is not self._latest:
+        if view is not self._latest and not (view.is_cut_off and self._views.items):
             self._views.offer(view)
             self._latest = view
         for step in steps:

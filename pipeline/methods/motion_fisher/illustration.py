@@ -29,7 +29,7 @@ class MotionIllustrator(Illustrator):
         self._views: EvenSample[View] = EvenSample(4 * _MOMENTS)
 
     def push(self, view: View, steps: list[Step]) -> None:
-        if steps:
+        if steps and not (view.is_cut_off and self._views.items):
             self._views.offer(view)
 
     def panels(self, arrays: NamedArrays, vector: Floats, best_class: int) -> list[Panel]:
