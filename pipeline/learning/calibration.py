@@ -13,7 +13,8 @@ _PRIOR_CLIPS = 2
 """The method's usual affinity counts as this many held-out clips."""
 _UNRELATED_SHARE, _UNKNOWN_SHARE = 0.35, 0.48
 """Of a true match's affinity, what unrelated motion reaches, and what is assumed of unknown motion at the least."""
-_KNOWN_ODDS = 2.0
+_KNOWN_ODDS = 2
+"""Prior odds that motion is one of the taught actions. With a single action they are even."""
 
 
 def calibrate(merits: Floats, affinities: Floats, classes: Ints, *, clips: int, usual_affinity: float) -> Calibration:
@@ -22,8 +23,9 @@ def calibrate(merits: Floats, affinities: Floats, classes: Ints, *, clips: int, 
     A sample's affinity to its own class shows what a known action looks like. Its best affinity to the *other*
     classes shows what it would look like had its class never been taught. The two are taken as normal, of one spread.
     """
+    odds = min(affinities.shape[1], _KNOWN_ODDS)
     if not clips:
-        return _between(usual_affinity, _UNKNOWN_SHARE * usual_affinity, 0.2 * usual_affinity, sharpness=20.0)
+        return _between(usual_affinity, _UNKNOWN_SHARE * usual_affinity, 0.2 * usual_affinity, odds, sharpness=20.0)
     is_own = classes[:, None] == np.arange(affinities.shape[1])
     own, trust = affinities[is_own], clips / (clips + _PRIOR_CLIPS)
     known = max(trust * float(own.mean()) + (1 - trust) * usual_affinity, 0.01)
@@ -31,12 +33,12 @@ def calibrate(merits: Floats, affinities: Floats, classes: Ints, *, clips: int, 
     if affinities.shape[1] > 1:
         withheld = float(np.where(is_own, -np.inf, affinities).max(axis=1).mean())
         unknown = min(max(unknown, (_UNRELATED_SHARE * known + withheld) / 2), 0.9 * known)
-    return _between(known, unknown, max(float(own.std()), 0.2 * known), sharpness=_fit_sharpness(merits, is_own))
+    return _between(known, unknown, max(float(own.std()), 0.2 * known), odds, sharpness=_fit_sharpness(merits, is_own))
 
 
-def _between(known: float, unknown: float, spread: float, *, sharpness: float) -> Calibration:
+def _between(known: float, unknown: float, spread: float, odds: float, *, sharpness: float) -> Calibration:
     slope = (known - unknown) / spread**2
-    return Calibration((known + unknown) / 2 - log(_KNOWN_ODDS) / slope, slope, sharpness)
+    return Calibration((known + unknown) / 2 - log(odds) / slope, slope, sharpness)
 
 
 def _fit_sharpness(merits: Floats, is_own: Bools) -> float:

@@ -20,6 +20,7 @@ _HOP_S = 0.15
 _SHORTEST_WINDOW_S = 0.3
 _CONTEXT_WINDOWS = 3
 _FEWEST_STEPS = 6
+_BRIEF_STEPS = 20
 _SURE = 0.9
 
 
@@ -67,7 +68,8 @@ class Follower:
             if view.actor not in self._bouts:
                 # The previous frame may be from before a gap in the timestamps.
                 start_s = max(view.moment.previous.time_s, view.time_s - 0.5)
-                segmenter = Segmenter(view.actor, self._recognizer.labels, self._threshold, start_s)
+                brevity = min(self._recognizer.usual_steps / _BRIEF_STEPS, 1)
+                segmenter = Segmenter(view.actor, self._recognizer.labels, self._threshold, start_s, brevity=brevity)
                 self._bouts[view.actor] = _Bout(self._recognizer, segmenter)
             bout = self._bouts[view.actor]
             for step in steps:

@@ -46,7 +46,9 @@ class Segmenter:
     States are the classes, and `unknown`, which always scores the threshold. Only actions announce their start.
     """
 
-    def __init__(self, actor: int, labels: Sequence[str], threshold: float, start_s: float) -> None:
+    def __init__(self, actor: int, labels: Sequence[str], threshold: float, start_s: float, *, brevity: float = 1) -> None:
+        """`brevity` is below 1 for actions that are over too soon to build the usual lead."""
+        self._to_start_s = _TO_START_S * brevity
         self._actor, self._labels, self._threshold = actor, labels, threshold
         self._state = self._unknown = len(labels)
         self._held = _Claim(start_s)
@@ -56,7 +58,9 @@ class Segmenter:
     def push(self, chances: Floats, *, centre_s: float, weight_s: float, now_s: float) -> list[Change]:
         """Take each class's chance in a window about `centre_s`, which stands for `weight_s` seconds."""
         is_steady = self._held.windows >= _STEADY_WINDOWS and chances.argmax() == self._state
-        threshold, best = self._threshold * (_BENEFIT_OF_DOUBT if is_steady else 1), float(chances.max())
+        # Being the best match says little among few classes, and nothing for a lone one.
+        doubt = max(_BENEFIT_OF_DOUBT, 1 / len(chances)) if is_steady else 1
+        threshold, best = self._threshold * doubt, float(chances.max())
         scores = [*chances.tolist(), threshold]
         winner = int(np.argmax(scores))
         if winner != self._state:
@@ -70,7 +74,7 @@ class Segmenter:
                 del self._rivals[state]
         if winner == self._state:
             return []
-        cost = _TO_START_S if self._state == self._unknown else _TO_LAPSE_S if winner == self._unknown else _TO_SWITCH_S
+        cost = self._to_start_s if self._state == self._unknown else _TO_LAPSE_S if winner == self._unknown else _TO_SWITCH_S
         # An extreme threshold leaves little room to lead by.
         room = 2 * (threshold if winner == self._unknown else 1 - self._threshold)
         has_won = winner in self._rivals and self._rivals[winner].lead >= cost * min(room, 1)

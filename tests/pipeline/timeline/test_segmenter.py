@@ -10,7 +10,7 @@ A, B, NONE = (0.95, 0.0), (0.0, 0.95), (0.02, 0.02)
 
 
 def changes_for(windows, threshold=0.5):
-    segmenter, changes = Segmenter(1, "ab", threshold, 0.0), []
+    segmenter, changes = Segmenter(1, "ab"[: len(windows[0])], threshold, 0.0), []
     for index, chances in enumerate(windows):
         changes += segmenter.push(np.array(chances), centre_s=0.2 * index, weight_s=0.2, now_s=0.2 * index + 0.2)
     return changes + segmenter.close(0.2 * len(windows))
@@ -29,9 +29,13 @@ def test_a_brief_doubt_does_not_split_a_span():
 
 
 def test_a_steady_action_gets_the_benefit_of_the_doubt_and_a_brief_one_does_not():
-    doubtful = [(0.25, 0.0)] * 10
+    doubtful = [(0.28, 0.0)] * 10
     assert spans_for([A] * 10 + doubtful) == [("a", 0, 4)]
     assert spans_for([A] * 5 + doubtful) == [("a", 0, 1), (None, 1, 3)]
+
+
+def test_a_lone_class_gets_no_such_benefit():
+    assert spans_for([(0.95,)] * 10 + [(0.28,)] * 10) == [("a", 0, 2), (None, 2, 4)]
 
 
 def test_a_twitch_has_no_span():
