@@ -29,6 +29,16 @@ from pipeline.timeline.whole_video import build_timeline
 from pipeline.video.clip import Clip
 from rendering import Actor, Facing, Scene, Step, encode_video, render_clip
 
+RARE_ACTIONS = [
+    ("kick", 20),
+    ("jumping-jack", 21),
+    ("punch", 22),
+    ("kick", 30),
+    ("wave-left-hand", 31),
+    ("jump-in-place", 32),
+]
+"""The first three guided the design, and the rest did not."""
+
 
 def labelled(clip: Clip, model: Model) -> list[Segment]:
     return [segment for segment in build_timeline(clip, model).segments if segment.label]
@@ -157,7 +167,7 @@ def main(data: DataOption) -> None:
     card = Scorecard()
     untrimmed_kth(card, data)
     tiled_actors(card, data)
-    for seed, action in enumerate(("kick", "jumping-jack", "punch"), 20):
+    for action, seed in RARE_ACTIONS:
         rare_action(card, action, seed)
     memory(card)
     card.finish()
