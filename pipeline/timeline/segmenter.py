@@ -46,7 +46,9 @@ class Segmenter:
     States are the classes, and `unknown`, which always scores the threshold. Only actions announce their start.
     """
 
-    def __init__(self, actor: int, labels: Sequence[str], threshold: float, start_s: float, *, brevity: float = 1) -> None:
+    def __init__(
+        self, actor: int, labels: Sequence[str], threshold: float, start_s: float, *, brevity: float = 1
+    ) -> None:
         """`brevity` is below 1 for actions that are over too soon to build the usual lead."""
         self._to_start_s = _TO_START_S * brevity
         self._actor, self._labels, self._threshold = actor, labels, threshold
@@ -74,7 +76,13 @@ class Segmenter:
                 del self._rivals[state]
         if winner == self._state:
             return []
-        cost = self._to_start_s if self._state == self._unknown else _TO_LAPSE_S if winner == self._unknown else _TO_SWITCH_S
+        cost = (
+            self._to_start_s
+            if self._state == self._unknown
+            else _TO_LAPSE_S
+            if winner == self._unknown
+            else _TO_SWITCH_S
+        )
         # An extreme threshold leaves little room to lead by.
         room = 2 * (threshold if winner == self._unknown else 1 - self._threshold)
         has_won = winner in self._rivals and self._rivals[winner].lead >= cost * min(room, 1)
