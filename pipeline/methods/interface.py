@@ -105,8 +105,8 @@ class Method(Parameters, ABC):
     @abstractmethod
     def describer(self) -> Describer: ...
 
-    def illustrator(self) -> Illustrator:
-        raise NotImplementedError
+    @abstractmethod
+    def illustrator(self) -> Illustrator: ...
 
     @abstractmethod
     def mirror(self, steps: Array) -> Array:
