@@ -20,7 +20,7 @@ test: lint browser nginx
 # The first run downloads the network, about 800 MB. Each process that it starts would otherwise compile PyTorch anew.
 test-deep: .venv-deep/.installed
 	$(DEEP_BIN)/ruff check .
-	$(DEEP_BIN)/mypy --cache-dir .mypy_cache/deep -p pipeline.methods.video_embedding -p benchmarks.deep
+	$(DEEP_BIN)/mypy --cache-dir .mypy_cache/deep -p pipeline.features.xclip -p benchmarks.deep
 	PYTHONDONTWRITEBYTECODE= $(DEEP_BIN)/pytest tests/deep $(ARGS)
 
 lint: .venv/.installed-dev

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
-from pipeline.examples import extract_example
 from pipeline.learning.datasets import LabelledClip, open_dataset
+from pipeline.learning.examples import extract_example
 from pipeline.learning.fitting import fit
 from pipeline.methods.interface import Method
-from pipeline.recognizer import Model
+from pipeline.recognition.recognizer import Model
 from pipeline.results import ModelInfo
 from pipeline.video.clip import Clip
 

@@ -11,10 +11,10 @@ from typing import Any
 import typer
 
 from benchmarks.scorecard import DataOption, Scorecard
+from pipeline.features.fuzzy_logpolar.method import FuzzyLogPolar
+from pipeline.features.fuzzy_logpolar.parameters import PAPER
 from pipeline.learning.datasets import open_dataset
 from pipeline.learning.evaluation import evaluate_method
-from pipeline.methods.fuzzy_logpolar.method import FuzzyLogPolar
-from pipeline.methods.fuzzy_logpolar.parameters import PAPER
 
 _TARGET = 86 / 90
 

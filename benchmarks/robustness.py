@@ -21,8 +21,8 @@ from benchmarks.scorecard import DataOption, Scorecard
 from pipeline.errors import ClipTooShortError
 from pipeline.learning.datasets import LabelledClip, open_dataset
 from pipeline.methods import DEFAULT_METHOD, create_method
-from pipeline.recognition import recognize
-from pipeline.recognizer import Model
+from pipeline.recognition.clip import recognize
+from pipeline.recognition.recognizer import Model
 from pipeline.store import ModelStore
 from pipeline.store.built_in import BUILT_IN_ROOT
 from pipeline.timeline.whole_video import build_timeline

@@ -16,13 +16,13 @@ import typer
 
 from benchmarks.scorecard import DataOption, Scorecard
 from pipeline.arrays import Bools
-from pipeline.features import Observation, observe
+from pipeline.features.silhouette.describer import Evidence
+from pipeline.features.silhouette.method import SilhouetteHausdorff
+from pipeline.features.silhouette.segmentation import Silhouette
+from pipeline.features.stream import Observation, observe
 from pipeline.learning.datasets import Dataset, open_dataset
 from pipeline.learning.evaluation import evaluate_method
-from pipeline.methods.silhouette_hausdorff.describer import Evidence
-from pipeline.methods.silhouette_hausdorff.method import SilhouetteHausdorff
-from pipeline.methods.silhouette_hausdorff.segmentation import Silhouette
-from pipeline.prominence import collect_leads
+from pipeline.recognition.prominence import collect_leads
 from pipeline.video.clip import Clip
 from service.cli.reports import print_distances
 
@@ -74,7 +74,7 @@ def _in_frame(silhouette: Silhouette) -> Bools:
     view, mask, box = silhouette
     scale = box.height / len(mask)
     matrix = np.array([[scale, 0, box.left + (scale - 1) / 2], [0, scale, box.top + (scale - 1) / 2]])
-    return cv2.warpAffine(mask, matrix, view.moment.frame.grey.shape[::-1], flags=cv2.INTER_NEAREST) > 0
+    return cv2.warpAffine(mask, matrix, view.pair.frame.grey.shape[::-1], flags=cv2.INTER_NEAREST) > 0
 
 
 def main(data: DataOption, ablation: bool = True) -> None:

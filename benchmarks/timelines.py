@@ -20,10 +20,10 @@ from benchmarks.cameras import read_pictures
 from benchmarks.held_out import HeldOut
 from benchmarks.robustness import KTH_LABELS, built_in_model, kth_sequences
 from benchmarks.scorecard import DataOption, Scorecard
-from pipeline.examples import extract_example
+from pipeline.learning.examples import extract_example
 from pipeline.learning.fitting import fit
 from pipeline.methods import DEFAULT_METHOD, create_method
-from pipeline.recognizer import Model
+from pipeline.recognition.recognizer import Model
 from pipeline.results import ModelInfo, Segment
 from pipeline.timeline.whole_video import build_timeline
 from pipeline.video.clip import Clip

@@ -8,11 +8,11 @@ from joblib import cpu_count
 from pydantic import ByteSize, DirectoryPath, Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from actrec.errors import SettingsError
 from pipeline.store import DEFAULT_MODEL
 from pipeline.video.limits import Limits
 from service.cli.options import DEFAULT_STORE
-from service.errors import SettingsError
-from service.logs import Format
+from service.monitoring.logs import Format
 
 _ENV_PREFIX = "ACTREC_"
 _LIMITS = Limits()

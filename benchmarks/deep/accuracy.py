@@ -15,7 +15,7 @@ from pipeline.learning.evaluation import evaluate_method, evaluate_model
 from pipeline.learning.report import Report
 from pipeline.learning.words import train_from_words
 from pipeline.methods import create_method
-from pipeline.recognizer import Model
+from pipeline.recognition.recognizer import Model
 from pipeline.results import ModelInfo
 
 _STOCK_PENALTIES = (0.1, 1.0, 10.0, 100.0)

@@ -12,17 +12,17 @@ import torch
 
 from benchmarks.deep.stock import StockXClip
 from benchmarks.scorecard import Scorecard
-from pipeline.examples import extract_example
+from pipeline.features.xclip.method import VideoEmbedding, unit_length
+from pipeline.features.xclip.network import VideoTower
+from pipeline.features.xclip.precision import Precision, best_precision
+from pipeline.features.xclip.weights import DEFAULT_WEIGHTS
 from pipeline.learning.datasets import open_dataset
+from pipeline.learning.examples import extract_example
 from pipeline.learning.fitting import fit
 from pipeline.learning.local_pool import use_one_thread
 from pipeline.methods import create_method
-from pipeline.methods.video_embedding.method import VideoEmbedding, unit_length
-from pipeline.methods.video_embedding.precision import Precision, best_precision
-from pipeline.methods.video_embedding.weights import DEFAULT_WEIGHTS
-from pipeline.methods.video_embedding.xclip import VideoTower
-from pipeline.recognition import recognize
-from pipeline.recognizer import Model
+from pipeline.recognition.clip import recognize
+from pipeline.recognition.recognizer import Model
 from pipeline.results import ModelInfo
 from pipeline.video.canvas import Size, shrink
 from pipeline.video.clip import Clip

@@ -10,7 +10,7 @@ import torch
 from transformers import XCLIPModel, XCLIPProcessor
 
 from pipeline.arrays import Floats
-from pipeline.methods.video_embedding.weights import DEFAULT_WEIGHTS
+from pipeline.features.xclip.weights import DEFAULT_WEIGHTS
 
 _FRAMES = 8
 

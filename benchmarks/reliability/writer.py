@@ -22,7 +22,7 @@ class Writer:
     _jobs: list[str] = field(default_factory=list)
     _default: set[int] = field(default_factory=set)
     """The acknowledged target, and that of a request which got no answer."""
-    _turns: "itertools.count[int]" = field(default_factory=itertools.count)
+    _lock: "itertools.count[int]" = field(default_factory=itertools.count)
 
     @property
     def acknowledged(self) -> int:
@@ -31,7 +31,7 @@ class Writer:
     def add_example(self, admin: httpx.Client) -> None:
         label = list(self.material.clips)[len(self._examples) % 2]
         # Players ignore what follows a clip, but to the store it makes a new one.
-        clip = self.material.clips[label][0] + b"\0\0\0\x10free" + next(self._turns).to_bytes(8)
+        clip = self.material.clips[label][0] + b"\0\0\0\x10free" + next(self._lock).to_bytes(8)
         if self._took(added := admin.post(f"{_URL}/examples", params={"label": label}, content=clip)):
             self._examples[added.json()["id"]] = clip
 
@@ -40,7 +40,7 @@ class Writer:
             self._versions.append(imported.json()["version"])
 
     def move_alias(self, admin: httpx.Client) -> None:
-        version = self._versions[next(self._turns) % len(self._versions)]
+        version = self._versions[next(self._lock) % len(self._versions)]
         if self._default:
             self._default.add(version)
         if self._took(admin.put(f"{_URL}/aliases/default", json={"version": version})):

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from io import BytesIO
 
 from pipeline.arrays import Pixels
+from pipeline.drawing.photos import photo
 from pipeline.explanation.page import draw_page
-from pipeline.explanation.photos import photo
 from pipeline.explanation.sampling import EvenSample
 from pipeline.methods.interface import Panel
-from pipeline.recognition import recognize_with_grounds
-from pipeline.recognizer import Model
+from pipeline.recognition.clip import recognize_with_grounds
+from pipeline.recognition.recognizer import Model
 from pipeline.results import Recognition, VideoInfo
 from pipeline.video.frame import Frame, FrameParameters, Source
 

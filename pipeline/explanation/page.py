@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from PIL import Image, ImageDraw
 
-from pipeline.drawing import MUTED, PAPER, draw_text, shorten, text_width
-from pipeline.explanation.plots import RULE
+from pipeline.drawing.plots import RULE
+from pipeline.drawing.text import MUTED, PAPER, draw_text, shorten, text_width
 from pipeline.explanation.score_bars import draw_score_bars
 from pipeline.methods.interface import Panel
 from pipeline.results import Recognition

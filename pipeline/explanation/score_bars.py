@@ -4,8 +4,8 @@ from itertools import islice
 
 from PIL import Image, ImageDraw
 
-from pipeline.drawing import INK, MUTED, PAPER, Colour, draw_text, shorten, text_width
-from pipeline.explanation.plots import BLUE, ORANGE
+from pipeline.drawing.plots import BLUE, ORANGE
+from pipeline.drawing.text import INK, MUTED, PAPER, Colour, draw_text, shorten, text_width
 from pipeline.results import Verdict
 
 WIDTH_PX = 380

@@ -7,16 +7,16 @@ from pathlib import Path
 from statistics import median
 from time import process_time
 
-from pipeline import recognition
 from pipeline.errors import DatasetError, WeightsError
 from pipeline.learning import tasks
 from pipeline.learning.datasets import Dataset
-from pipeline.learning.progress import Progress, no_progress
+from pipeline.learning.progress import ProgressCallback, no_progress
 from pipeline.learning.report import Candidate
 from pipeline.learning.training import Training, train
 from pipeline.learning.workers import Shipped, Workers
 from pipeline.methods.interface import Method
-from pipeline.recognizer import Model, Recognizer
+from pipeline.recognition import clip as recognition
+from pipeline.recognition.recognizer import Model, Recognizer
 from pipeline.results import ModelInfo
 from pipeline.video.clip import Clip
 
@@ -32,7 +32,7 @@ def train_best(
     *,
     workers: Workers,
     cache: Path | None = None,
-    progress: Progress = no_progress,
+    progress: ProgressCallback = no_progress,
 ) -> Training:
     """The chosen method's training, with every method's figures. The first is kept if nothing can be measured."""
     first, *others = methods

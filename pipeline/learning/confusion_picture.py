@@ -2,7 +2,7 @@
 
 from PIL import Image, ImageDraw
 
-from pipeline.drawing import INK, MUTED, PAPER, Colour, blend, draw_text, shorten, text_width, upright_text
+from pipeline.drawing.text import INK, MUTED, PAPER, Colour, blend, draw_text, shorten, text_width, upright_text
 from pipeline.learning.report import Confusion
 
 _RIGHT: Colour = (23, 92, 166)

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pipeline.learning.datasets import Dataset
-from pipeline.learning.progress import Progress, no_progress
+from pipeline.learning.progress import ProgressCallback, no_progress
 from pipeline.learning.protocol_names import Protocol
 from pipeline.learning.protocols import default_protocol, plan_protocol
 from pipeline.learning.report import OtherActions, Outcome, Report, by_name, tally
+from pipeline.learning.run import nothing_usable, open_run
 from pipeline.learning.samples import identify, skip, truncation_notes
 from pipeline.learning.workers import Workers
-from pipeline.learning.workshop import nothing_usable, open_workshop
 from pipeline.methods.interface import Method
-from pipeline.recognizer import Model
+from pipeline.recognition.recognizer import Model
 from pipeline.store import Provenance
 
 
@@ -31,20 +31,20 @@ def evaluate_method(
     *,
     workers: Workers | None = None,
     cache: Path | None = None,
-    progress: Progress = no_progress,
+    progress: ProgressCallback = no_progress,
 ) -> Evaluation:
     """Train and test under `protocol`; by default the dataset's own folds, else its subjects, else its files."""
     samples, unidentified = identify(dataset, progress)
     if protocol and samples:
         plan_protocol(protocol, samples)  # A dataset that does not suit it is refused before the slow part.
-    with open_workshop(method.sized_for(len(samples)), workers, cache, progress) as workshop:
-        samples, unreadable = workshop.extract(samples)
+    with open_run(method.sized_for(len(samples)), workers, cache, progress) as run:
+        samples, unreadable = run.extract(samples)
         skipped = by_name(unidentified, unreadable)
         if not samples:
             raise nothing_usable(skipped)
         protocol = protocol or default_protocol(samples)
         plan = plan_protocol(protocol, samples)
-        outcomes, _ = workshop.cross_validate(plan)
+        outcomes, _ = run.cross_validate(plan)
     report = Report(
         **dict(tally(outcomes, measurable=plan.measurable)),
         method=method.name,
@@ -65,7 +65,7 @@ def evaluate_model(
     *,
     workers: Workers | None = None,
     cache: Path | None = None,
-    progress: Progress = no_progress,
+    progress: ProgressCallback = no_progress,
 ) -> Evaluation:
     """Judge the clips whose files the model was not trained on. `provenance` comes from the store."""
     recognizer, trained_on = model.recognizer, set(provenance.clip_hashes)
@@ -73,12 +73,12 @@ def evaluate_model(
     seen = [
         skip(s.clip, "trained_on", "The model was trained on this file.") for s in samples if s.source in trained_on
     ]
-    with open_workshop(recognizer.method, workers, cache, progress) as workshop:
-        samples, unreadable = workshop.extract([sample for sample in samples if sample.source not in trained_on])
+    with open_run(recognizer.method, workers, cache, progress) as run:
+        samples, unreadable = run.extract([sample for sample in samples if sample.source not in trained_on])
         skipped = by_name(unidentified, unreadable, seen)
         if not samples and not seen:
             raise nothing_usable(skipped)
-        outcomes = workshop.judge(recognizer, samples)
+        outcomes = run.judge(recognizer, samples)
     known = [outcome for outcome in outcomes if outcome.clip.label in recognizer.labels]
     others = _other_actions([outcome for outcome in outcomes if outcome.clip.label not in recognizer.labels])
     familiar = sorted({outcome.clip.subject or "" for outcome in known} & set(provenance.subjects))

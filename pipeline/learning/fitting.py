@@ -7,12 +7,12 @@ import numpy as np
 from sklearn.preprocessing import normalize
 
 from pipeline.arrays import Array, Bools, Floats, Ints, NamedArrays
-from pipeline.confidence import Calibration
-from pipeline.examples import Example
+from pipeline.classifiers.confidence import Calibration
 from pipeline.learning.calibration import calibrate
+from pipeline.learning.examples import Example
 from pipeline.learning.mirroring import mirrorable
 from pipeline.methods.interface import Method
-from pipeline.recognizer import Recognizer, embed_runs
+from pipeline.recognition.recognizer import Recognizer, embed_runs
 
 _SAMPLED_STEPS = 600
 _CALIBRATION_FOLDS = 3
@@ -21,7 +21,7 @@ _GLIMPSE_STEPS = 5
 
 @dataclass(frozen=True)
 class _Takes:
-    """One row for each example, and for each of its variations."""
+    """One row for each example, and for each of its augmentations."""
 
     whole: Floats
     mirrored: Floats
@@ -73,7 +73,7 @@ def _sample_steps(method: Method, examples: Sequence[Example]) -> Array:
     samples = []
     for index in chosen.tolist():
         example = examples[index]
-        runs = [run for take in (example.runs, *example.variations) for run in take]
+        runs = [run for take in (example.runs, *example.augmentations) for run in take]
         samples.append(random.choice(np.concatenate(runs), _SAMPLED_STEPS // len(chosen)))
     steps = np.concatenate(samples)
     return np.concatenate([steps, method.mirror(steps)])
@@ -82,7 +82,7 @@ def _sample_steps(method: Method, examples: Sequence[Example]) -> Array:
 def _embed_all(method: Method, encoder: NamedArrays, examples: Sequence[Example], classes: Ints) -> _Takes:
     rows, lengths, owners = [], [], []
     for index, example in enumerate(examples):
-        for runs in (example.runs, *example.variations):
+        for runs in (example.runs, *example.augmentations):
             glimpse = runs[0][max(len(runs[0]) - _GLIMPSE_STEPS, 0) // 2 :][:_GLIMPSE_STEPS]
             rows.append([embed_runs(method, encoder, each) for each in (runs, map(method.mirror, runs), [glimpse])])
             lengths.append(len(runs[0]))
@@ -112,19 +112,19 @@ def _calibrate(
     method: Method, encoder: NamedArrays, takes: _Takes, may_mirror: Bools, folds: list[Bools]
 ) -> Calibration:
     nothing: Floats = np.empty((0, len(may_mirror)))
-    values, affinities, classes = [nothing], [nothing], [takes.classes[:0]]
+    values, similarities, classes = [nothing], [nothing], [takes.classes[:0]]
     for fold in folds:
         held_out = takes.subset(fold[takes.examples])
         arrays = {**encoder, **takes.subset(~fold[takes.examples]).fit_scorer(method, may_mirror)}
         for rows in (held_out.whole, held_out.glimpse):
             scores = method.score(arrays, rows)
             values.append(scores.values)
-            affinities.append(scores.affinities)
+            similarities.append(scores.similarities)
             classes.append(held_out.classes)
     return calibrate(
-        method.merits(np.concatenate(values)),
-        np.concatenate(affinities),
+        method.logits(np.concatenate(values)),
+        np.concatenate(similarities),
         np.concatenate(classes),
         clips=sum(int(fold.sum()) for fold in folds),
-        usual_affinity=method.usual_affinity,
+        usual_similarity=method.usual_similarity,
     )

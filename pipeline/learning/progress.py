@@ -5,7 +5,7 @@ from typing import Literal
 
 Stage = Literal["reading", "extracting", "fitting", "judging"]
 
-Progress = Callable[[Stage, int, int], None]
+ProgressCallback = Callable[[Stage, int, int], None]
 """Called with the stage, the steps done and the steps in all, on the caller's thread. Raising from it cancels."""
 
 

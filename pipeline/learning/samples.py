@@ -9,7 +9,7 @@ from pathlib import Path
 
 from pipeline.learning.datasets import Dataset, LabelledClip, SkippedClip
 from pipeline.learning.datasets.dataset import SkipReason
-from pipeline.learning.progress import Progress
+from pipeline.learning.progress import ProgressCallback
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ def truncation_notes(samples: Iterable[Sample]) -> list[str]:
     return [f"{title} is cut short, so only its start was used. Check that it shows the action." for title in titles]
 
 
-def identify(dataset: Dataset, progress: Progress) -> tuple[list[Sample], list[SkippedClip]]:
+def identify(dataset: Dataset, progress: ProgressCallback) -> tuple[list[Sample], list[SkippedClip]]:
     """Each distinct clip once, in an order that depends on neither file names nor the order of the listing."""
     skipped = list(dataset.skipped)
     hashes: dict[Path, str] = {}

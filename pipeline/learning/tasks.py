@@ -8,13 +8,13 @@ from typing import overload
 
 from threadpoolctl import threadpool_limits
 
-from pipeline import recognition
 from pipeline.arrays import NamedArrays
-from pipeline.examples import Example, extract_example
+from pipeline.learning.examples import Example, extract_example
 from pipeline.learning.feature_cache import Extracted
 from pipeline.learning.workers import Shipped
 from pipeline.methods.interface import Method
-from pipeline.recognizer import Model, Recognizer
+from pipeline.recognition import clip as recognition
+from pipeline.recognition.recognizer import Model, Recognizer
 from pipeline.results import ModelInfo, Recognition, Verdict
 from pipeline.store.durable import storage_errors
 from pipeline.video.clip import Clip

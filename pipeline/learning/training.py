@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pipeline.learning.datasets import Dataset, SkippedClip
-from pipeline.learning.progress import Progress, no_progress
+from pipeline.learning.progress import ProgressCallback, no_progress
 from pipeline.learning.protocols import plan_cross_validation
 from pipeline.learning.report import Candidate, Outcome, by_name, tally
+from pipeline.learning.run import nothing_usable, open_run
 from pipeline.learning.samples import identify, skip, truncation_notes
 from pipeline.learning.workers import Workers
-from pipeline.learning.workshop import nothing_usable, open_workshop
 from pipeline.methods.interface import Method
 from pipeline.store import CrossValidation, Provenance, TrainedModel, TrainingSummary
 
@@ -34,15 +34,15 @@ def train(
     *,
     workers: Workers | None = None,
     cache: Path | None = None,
-    progress: Progress = no_progress,
+    progress: ProgressCallback = no_progress,
 ) -> Training:
     """Fit a model on every usable clip, and cross-validate it. The same clips always give the same model.
 
     `workers` defaults to every local core. `cache` is a folder that keeps features for later runs.
     """
     samples, unidentified = identify(dataset, progress)
-    with open_workshop(method.sized_for(len(samples)), workers, cache, progress) as workshop:
-        samples, unreadable = workshop.extract(samples)
+    with open_run(method.sized_for(len(samples)), workers, cache, progress) as run:
+        samples, unreadable = run.extract(samples)
         learned = [sample for sample in samples if sample.features]
         still = (skip(s.clip, "no_motion", "Nothing moves in it.") for s in samples if not s.features)
         skipped = by_name(unidentified, unreadable, still)
@@ -51,7 +51,7 @@ def train(
         plan = plan_cross_validation(samples)
         if not plan.measurable:
             plan = replace(plan, splits=[])
-        outcomes, recognizer = workshop.cross_validate(plan, fit_all=True)
+        outcomes, recognizer = run.cross_validate(plan, fit_all=True)
     assert recognizer is not None
     figures = tally(outcomes, measurable=plan.measurable)
     subjects = sorted({sample.clip.subject for sample in learned if sample.clip.subject})

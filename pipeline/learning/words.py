@@ -26,14 +26,14 @@ def check_labels(labels: Sequence[str]) -> list[str]:
 
 def check_words_installed() -> None:
     # Deferred, here and below: the server checks labels, and must not load the image libraries for that.
-    from pipeline.methods.video_embedding.words import Words
+    from pipeline.features.xclip.words import Words
 
     Words.check_installed()
 
 
 def train_from_words(labels: Sequence[str]) -> TrainedModel:
-    from pipeline.methods.video_embedding.words import Words
-    from pipeline.recognizer import Recognizer
+    from pipeline.features.xclip.words import Words
+    from pipeline.recognition.recognizer import Recognizer
 
     labels, method = check_labels(labels), Words().provisioned()
     return TrainedModel(

@@ -12,12 +12,12 @@ if TYPE_CHECKING:
 
 WORDS_METHOD = "words"
 _REGISTRY = {
-    "motion-fisher": "pipeline.methods.motion_fisher.method:MotionFisher",
-    "fuzzy-logpolar": "pipeline.methods.fuzzy_logpolar.method:FuzzyLogPolar",
-    "silhouette-hausdorff": "pipeline.methods.silhouette_hausdorff.method:SilhouetteHausdorff",
-    "video-embedding": "pipeline.methods.video_embedding.method:VideoEmbedding",
+    "motion-fisher": "pipeline.features.motion_fisher.method:MotionFisher",
+    "fuzzy-logpolar": "pipeline.features.fuzzy_logpolar.method:FuzzyLogPolar",
+    "silhouette-hausdorff": "pipeline.features.silhouette.method:SilhouetteHausdorff",
+    "video-embedding": "pipeline.features.xclip.method:VideoEmbedding",
     "fusion": "pipeline.methods.fusion.method:Fusion",
-    WORDS_METHOD: "pipeline.methods.video_embedding.words:Words",
+    WORDS_METHOD: "pipeline.features.xclip.words:Words",
 }
 METHOD_NAMES = tuple(name for name in _REGISTRY if name != WORDS_METHOD)
 """Those that learn from clips."""

@@ -9,12 +9,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple, Self
 
-from pipeline.actors.parameters import ActorParameters
+from pipeline.actors.motion.finder import MotionFinder
 from pipeline.actors.view import View
 from pipeline.arrays import Array, Bools, Floats, Ints, NamedArrays, Pixels
+from pipeline.features.augmentation import Augmentation
 from pipeline.parameters import Parameters
 from pipeline.results import ScoreType
-from pipeline.variations import Variation
 from pipeline.video.frame import FrameParameters
 
 
@@ -32,7 +32,7 @@ class Scores(NamedTuple):
 
     values: Floats
     """What the user sees: SVM margins, distances or similarities."""
-    affinities: Floats
+    similarities: Floats
     """How like each class's examples a vector is, from about 0 (unrelated) to 1. Confidence comes from these."""
 
 
@@ -75,13 +75,13 @@ class Method(Parameters, ABC):
     score_type: ClassVar[ScoreType]
     feature_revision: ClassVar[int]
     """Raised whenever the same parameters would give other steps, so that older models are not silently misread."""
-    usual_affinity: ClassVar[float]
+    usual_similarity: ClassVar[float]
     """Of another person's clip to a class learned from one clip. It stands in where no clip can be held out."""
     presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
 
     frames: FrameParameters = FrameParameters()
-    actors: ActorParameters = ActorParameters()
-    variations: tuple[Variation, ...] = ()
+    actors: MotionFinder = MotionFinder()
+    variations: tuple[Augmentation, ...] = ()
     """Training also learns from each clip changed in these ways."""
     window_s: float = 0.85
     """A timeline or a live stream judges the steps of this much time together."""
@@ -135,6 +135,6 @@ class Method(Parameters, ABC):
     @abstractmethod
     def score(self, arrays: NamedArrays, vectors: Floats) -> Scores: ...
 
-    def merits(self, values: Floats) -> Floats:
+    def logits(self, values: Floats) -> Floats:
         """Scores turned so that higher is better."""
         return -values if self.score_type == "hausdorff" else values

@@ -20,7 +20,7 @@ from pipeline.store.references import VersionId
 
 if TYPE_CHECKING:
     from pipeline.methods.interface import Method
-    from pipeline.recognizer import Recognizer
+    from pipeline.recognition.recognizer import Recognizer
 
 MANIFEST = "manifest.json"
 ARRAYS = "arrays.npz"
@@ -93,7 +93,7 @@ class Bundle:
 
     def recognizer(self) -> "Recognizer":
         # Deferred: a process that only lists and resolves models must not pay for the image libraries.
-        from pipeline.recognizer import Recognizer
+        from pipeline.recognition.recognizer import Recognizer
 
         method = self.method()
         method.check_installed()

@@ -17,7 +17,7 @@ class ExampleStore:
 
     def __init__(self, models: ModelStore) -> None:
         self._models = models
-        self._turns = models.example_turns
+        self._lock = models.example_lock
 
     def summarize(self) -> list[ExampleSummary]:
         """Every model that has examples."""
@@ -48,7 +48,7 @@ class ExampleStore:
     def add(self, name: str, new: NewExample) -> tuple[StoredExample, bool]:
         """The stored example, and whether it is new. Adding one again changes nothing."""
         folder, example = self.folder(name), new.example
-        with self._turns.take_with_scratch() as scratch:
+        with self._lock.take_with_scratch() as scratch:
             if not folder.ids():
                 self._models.check_name_is_usable(name)
             if not (folder.clips / example.sha256).exists():
@@ -65,7 +65,7 @@ class ExampleStore:
 
     def change(self, name: str, example_id: str, **fields: str | None) -> StoredExample:
         """Give an example another `label` or `subject`."""
-        with self._turns.take_with_scratch() as scratch:
+        with self._lock.take_with_scratch() as scratch:
             example = self.get(name, example_id).model_copy(update=fields)
             self.folder(name).write(example, scratch=scratch)
         return example
@@ -73,7 +73,7 @@ class ExampleStore:
     def delete(self, name: str, example_id: str) -> None:
         """Works on a full disk, which is when it is most needed."""
         folder = self.folder(name)
-        with self._turns.take():
+        with self._lock.take():
             if example_id not in folder.ids():
                 raise _no_example(name, example_id)
             folder.record(example_id).unlink()
@@ -85,7 +85,7 @@ class ExampleStore:
     def sweep(self) -> None:
         """Remove the clips that a killed writer left without a record."""
         if folders := [ExampleFolder(path) for path in self._models.root.glob("*/examples")]:
-            with self._turns.take():
+            with self._lock.take():
                 for folder in folders:
                     folder.remove_unused_clips()
 

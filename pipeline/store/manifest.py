@@ -9,7 +9,7 @@ from pydantic import Field, JsonValue
 from pipeline.results import Result, ScoreType
 
 if TYPE_CHECKING:
-    from pipeline.recognizer import Recognizer
+    from pipeline.recognition.recognizer import Recognizer
 
 FORMAT_VERSION = 1
 

@@ -22,10 +22,10 @@ from pipeline.store.manifest import Manifest, Provenance, TrainedModel
 from pipeline.store.model_folder import ModelFolder, list_names, read_number, write_number
 from pipeline.store.references import DEFAULT_ALIAS, NAME, VersionId, check_alias, check_name, parse_reference
 from pipeline.store.summaries import ModelSummary, VersionSummary
-from pipeline.store.turns import Turns
+from pipeline.store.write_lock import WriteLock
 
 if TYPE_CHECKING:
-    from pipeline.recognizer import Model
+    from pipeline.recognition.recognizer import Model
 
 
 class ModelStore:
@@ -36,8 +36,8 @@ class ModelStore:
 
     def __init__(self, root: Path) -> None:
         self.root = root
-        self._turns = Turns(root)
-        self.example_turns = Turns(root, "examples-")
+        self._lock = WriteLock(root)
+        self.example_lock = WriteLock(root, "examples-")
 
     def resolve(self, ref: str) -> VersionId:
         """The version that `name`, `name:3` or `name@alias` means at this moment."""
@@ -72,7 +72,7 @@ class ModelStore:
 
     def load(self, version_id: VersionId) -> "Model":
         """Verify a version and make it ready to recognise. It never downloads, so any request may cause it."""
-        from pipeline.recognizer import Model  # Deferred for the same reason as in Bundle.recognizer.
+        from pipeline.recognition.recognizer import Model  # Deferred for the same reason as in Bundle.recognizer.
 
         bundle = self._read(version_id)
         info = ModelInfo(name=version_id.name, version=version_id.version, method=bundle.manifest.method)
@@ -152,7 +152,7 @@ class ModelStore:
         if not self._has_content(name):
             raise self._no_model(name)
         _check_own(name)
-        with self.example_turns.take(), self._changing(name) as scratch:
+        with self.example_lock.take(), self._changing(name) as scratch:
             if not self._has_content(name):
                 raise self._no_model(name)
             self._discard(name, self._folder(name).path, scratch)
@@ -179,8 +179,8 @@ class ModelStore:
 
     def sweep(self) -> None:
         """Remove what killed writers left. The next write would do so too."""
-        self._turns.sweep()
-        self.example_turns.sweep()
+        self._lock.sweep()
+        self.example_lock.sweep()
 
     def _discard(self, name: str, path: Path, scratch: Path) -> None:
         write_number(self._counter(name), self._highest_version(name), scratch=scratch)
@@ -195,7 +195,7 @@ class ModelStore:
 
     def _changing(self, name: str) -> AbstractContextManager[Path]:
         _check_own(name)
-        return self._turns.take_with_scratch()
+        return self._lock.take_with_scratch()
 
     def _folder(self, name: str) -> ModelFolder:
         return ModelFolder((BUILT_IN_ROOT if name in BUILT_IN_NAMES else self.root) / check_name(name))

@@ -1,6 +1,6 @@
 """A live timeline of images that arrive one by one."""
 
-from pipeline.recognizer import Recognizer
+from pipeline.recognition.recognizer import Recognizer
 from pipeline.timeline.events import ActionEvent
 from pipeline.timeline.live import LiveTimeline
 from pipeline.video.canvas import Canvas, Size

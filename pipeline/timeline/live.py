@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from pipeline.recognizer import Recognizer
+from pipeline.recognition.recognizer import Recognizer
 from pipeline.results import LiveActor
+from pipeline.timeline.builder import TimelineBuilder, Update
 from pipeline.timeline.events import ActionEvent
-from pipeline.timeline.follower import Follower, Update
 from pipeline.video.frame import Frame
 
 
@@ -14,18 +14,18 @@ class LiveTimeline:
 
     def __init__(self, recognizer: Recognizer, *, threshold: float | None = None) -> None:
         self._recognizer, self._threshold = recognizer, threshold
-        self._follower = Follower(recognizer, threshold=threshold)
+        self._builder = TimelineBuilder(recognizer, threshold=threshold)
         self._numbers_before = self._numbers_used = 0
         self.origin_s = 0.0
         """What the caller's clock showed at the frames' time zero."""
 
     def push(self, frame: Frame) -> list[ActionEvent]:
-        return self._events(self._follower.push(frame))
+        return self._events(self._builder.push(frame))
 
     def cut(self) -> list[ActionEvent]:
         """End every open action. The frames that follow may have another size, and another time zero."""
-        events = self._events(self._follower.flush())
-        self._follower = Follower(self._recognizer, threshold=self._threshold)
+        events = self._events(self._builder.flush())
+        self._builder = TimelineBuilder(self._recognizer, threshold=self._threshold)
         self._numbers_before = self._numbers_used
         return events
 
@@ -34,7 +34,7 @@ class LiveTimeline:
             each.model_copy(
                 update={"actor": self._number(each.actor), "box": replace(each.box, time_s=self._time(each.box.time_s))}
             )
-            for each in self._follower.actors()
+            for each in self._builder.actors()
         ]
 
     def _events(self, update: Update) -> list[ActionEvent]:

@@ -57,13 +57,13 @@ class Segmenter:
         self._rivals: dict[int, _Claim] = {}
         self._follows_action = False
 
-    def push(self, chances: Floats, *, centre_s: float, weight_s: float, now_s: float) -> list[Change]:
+    def push(self, probabilities: Floats, *, centre_s: float, weight_s: float, now_s: float) -> list[Change]:
         """Take each class's chance in a window about `centre_s`, which stands for `weight_s` seconds."""
-        is_steady = self._held.windows >= _STEADY_WINDOWS and chances.argmax() == self._state
+        is_steady = self._held.windows >= _STEADY_WINDOWS and probabilities.argmax() == self._state
         # Being the best match says little among few classes, and nothing for a lone one.
-        doubt = max(_BENEFIT_OF_DOUBT, 1 / len(chances)) if is_steady else 1
-        threshold, best = self._threshold * doubt, float(chances.max())
-        scores = [*chances.tolist(), threshold]
+        doubt = max(_BENEFIT_OF_DOUBT, 1 / len(probabilities)) if is_steady else 1
+        threshold, best = self._threshold * doubt, float(probabilities.max())
+        scores = [*probabilities.tolist(), threshold]
         winner = int(np.argmax(scores))
         if winner != self._state:
             began_s = centre_s if winner == self._unknown else centre_s - _RUN_UP_S

@@ -9,8 +9,8 @@ from datetime import UTC, datetime
 
 from threadpoolctl import threadpool_limits
 
-from pipeline.recognition import warm_up
-from pipeline.recognizer import Model
+from pipeline.recognition.clip import warm_up
+from pipeline.recognition.recognizer import Model
 from pipeline.timeline.events import ActionEvent, WatchEvent
 from pipeline.timeline.live import LiveTimeline
 from pipeline.video.limits import Limits

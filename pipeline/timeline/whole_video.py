@@ -7,9 +7,9 @@ from dataclasses import replace
 from operator import attrgetter
 from time import perf_counter
 
-from pipeline.recognizer import Model
+from pipeline.recognition.recognizer import Model
 from pipeline.results import Segment, Span, TimedBox, Timeline
-from pipeline.timeline.follower import Follower, Update
+from pipeline.timeline.builder import TimelineBuilder, Update
 from pipeline.video.frame import Source
 
 _BOX_INTERVAL_S = 0.19
@@ -21,14 +21,14 @@ def build_timeline(
 ) -> Timeline:
     """Who did what, when and where. `progress` is told how many seconds of video have been read."""
     started_s = perf_counter()
-    follower = Follower(model.recognizer, threshold=threshold)
+    builder = TimelineBuilder(model.recognizer, threshold=threshold)
 
     def updates() -> Iterator[Update]:
         for frame in source.frames(model.recognizer.method.frames):
-            yield follower.push(frame)
+            yield builder.push(frame)
             if progress:
                 progress(frame.time_s)
-        yield follower.flush()
+        yield builder.flush()
 
     paths: dict[int, list[TimedBox]] = defaultdict(list)
     spans: list[Span] = []

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from rich import progress as bars
 from rich.console import Console
 
-from pipeline.learning.progress import Progress, Stage
+from pipeline.learning.progress import ProgressCallback, Stage
 
 _TITLES: dict[Stage, str] = {
     "reading": "Reading files",
@@ -18,7 +18,7 @@ _TITLES: dict[Stage, str] = {
 
 
 @contextmanager
-def show_progress() -> Iterator[Progress]:
+def show_progress() -> Iterator[ProgressCallback]:
     """Bars on a terminal. In a log, a line for each quarter of a stage."""
     console = Console(stderr=True)
     if not console.is_interactive:

@@ -42,8 +42,8 @@ def recognize(
 
     Prints one line per file, in order. A bad file does not stop the rest, but makes the exit status 1.
     """
+    from actrec import batch as recognition
     from pipeline.results import Recognition
-    from service import file_recognition as recognition
     from service.cli.output_files import check_outputs, replacing
     from service.cli.worker_choice import choose_workers
     from service.settings import read_settings

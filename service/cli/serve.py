@@ -17,7 +17,7 @@ def serve(
 
     Every option is also an environment variable, such as ACTREC_PORT, and so are the limits.
     """
-    from service import server
+    from service.api import server
     from service.settings import read_settings
 
     server.run(read_settings(host=host, port=port, store=store, workers=workers))

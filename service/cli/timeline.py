@@ -25,12 +25,12 @@ def timeline(
     as_json: JsonOption = False,
 ) -> None:
     """Tell who did what, and when, in a video of any length."""
+    from actrec.batch import load_model, open_lone_clip
+    from actrec.client import Client
     from pipeline.timeline.exports.spreadsheet import write_csv
     from pipeline.timeline.exports.subtitles import write_vtt
     from service.cli.output_files import check_outputs, replacing
     from service.cli.video_progress import claimed_duration_s, show_video_progress
-    from service.client import Client
-    from service.file_recognition import load_model, open_lone_clip
     from service.settings import read_settings
 
     check_outputs({"--csv": csv, "--vtt": vtt, "--video": video}, source=file)

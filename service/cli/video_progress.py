@@ -9,9 +9,9 @@ from time import monotonic
 from rich import progress as bars
 from rich.console import Console
 
+from actrec.video import EncodedClip
 from pipeline.errors import InputError
 from pipeline.timeline.exports.wording import clock_time
-from service.footage import ClipFootage
 
 _LOG_INTERVAL_S = 5.0
 
@@ -20,7 +20,7 @@ def claimed_duration_s(file: Path) -> float | None:
     """What the header says, which may be nothing or wrong."""
     with suppress(InputError):  # Decoding reports it.
         if file.is_file():
-            return ClipFootage(file.name, file).stated_duration_s()
+            return EncodedClip(file.name, file).stated_duration_s()
     return None
 
 

@@ -39,9 +39,9 @@ def watch(
     as_json: JsonOption = False,
 ) -> None:
     """Watch cameras, and print each action as it starts and ends."""
+    from actrec.batch import load_model
     from pipeline.timeline.watching import watch_sources
     from pipeline.video.live.address import parse_addresses
-    from service.file_recognition import load_model
     from service.settings import read_settings
 
     addresses, settings = parse_addresses(sources), read_settings(store=store)

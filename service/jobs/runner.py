@@ -9,14 +9,14 @@ from typing import Any, Self, cast
 
 from starlette.concurrency import run_in_threadpool
 
+from actrec.errors import OverloadedError, RequestTimeoutError, WorkerCrashedError
 from pipeline.errors import ActrecError, StorageError
-from service.errors import OverloadedError, RequestTimeoutError, WorkerCrashedError
+from service.api.problems import BUG_CODE, BUG_DETAIL
 from service.jobs.folder import JobFolder
-from service.jobs.ledger import Ledger
 from service.jobs.records import Failure, Job, JobSummary
+from service.jobs.store import JobStore
 from service.jobs.work import Work, compute_in_background
-from service.metrics import Metrics
-from service.problems import BUG_CODE, BUG_DETAIL
+from service.monitoring.metrics import Metrics
 from service.settings import Settings
 from service.uploads.scratch import Scratch
 from service.workers.protocol import Value
@@ -34,7 +34,7 @@ class _CancelledByUserError(Exception):
 
 class JobRunner:
     def __init__(self, settings: Settings, scratch: Scratch, metrics: Metrics) -> None:
-        self.ledger = Ledger(settings.store, retention_s=settings.job_retention_s)
+        self.store = JobStore(settings.store, retention_s=settings.job_retention_s)
         self.active = 0
         self._settings = settings
         self._scratch = scratch
@@ -62,7 +62,7 @@ class JobRunner:
         self.active += 1
         async with AsyncExitStack() as claim:
             claim.callback(self._leave)
-            job, folder, owner = await run_in_threadpool(self.ledger.open, work.kind, work.model)
+            job, folder, owner = await run_in_threadpool(self.store.open, work.kind, work.model)
             claim.enter_context(owner)
             inputs = resources.pop_all() if resources else AsyncExitStack()
             task = asyncio.create_task(self._see_through(job, folder, work, claim.pop_all(), inputs))
@@ -121,7 +121,7 @@ class JobRunner:
     async def _keep_expiring(self) -> None:
         while True:
             with suppress(StorageError):  # A read-only store gains no jobs either.
-                await run_in_threadpool(self.ledger.expire)
+                await run_in_threadpool(self.store.expire)
             await asyncio.sleep(min(self._settings.job_retention_s, _EXPIRY_INTERVAL_S))
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from starlette.websockets import WebSocket, WebSocketDisconnect, WebSocketState
 
-from service.live.errors import StreamIdleError
+from actrec.errors import StreamIdleError
 from service.live.messages import Command, SentFrame, parse
 from service.settings import Settings
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextvars import Context
 from typing import cast
 
-from service.errors import WorkerCrashedError
+from actrec.errors import WorkerCrashedError
 from service.workers.protocol import Task, Value
 from service.workers.worker import Worker
 

@@ -3,9 +3,9 @@
 from time import perf_counter
 from typing import NamedTuple
 
+from actrec.errors import InvalidTimestampError
 from pipeline.video.live.backlog import Backlog
 from pipeline.video.sampler import Sampler
-from service.live.errors import InvalidTimestampError
 from service.live.messages import SentFrame
 from service.live.metrics import StreamMetrics
 

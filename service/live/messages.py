@@ -5,9 +5,8 @@ from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel, ValidationError
 
+from actrec.errors import InvalidMessageError, InvalidTimestampError, MessageTooLargeError, UnavailableError
 from pipeline.errors import ActrecError
-from service.errors import UnavailableError
-from service.live.errors import InvalidMessageError, InvalidTimestampError, MessageTooLargeError
 
 STAMP = struct.Struct("!d")
 NORMAL, _POLICY_VIOLATION, _TOO_BIG, BUG, _TRY_AGAIN = 1000, 1008, 1009, 1011, 1013

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from service.live.errors import ForbiddenOriginError
+from actrec.errors import ForbiddenOriginError
 
 _DEFAULT_PORTS = {"http": ":80", "https": ":443"}
 

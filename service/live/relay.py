@@ -5,12 +5,11 @@ from contextlib import suppress
 from functools import partial
 from time import perf_counter
 
+from actrec.errors import InvalidMessageError, WorkerCrashedError
 from pipeline.errors import ActrecError
 from pipeline.timeline.events import ActionEvent
-from service.errors import WorkerCrashedError
 from service.live import tasks
 from service.live.connection import Connection
-from service.live.errors import InvalidMessageError
 from service.live.inbox import Arrival, Inbox
 from service.live.messages import Command, SentFrame
 from service.live.metrics import StreamMetrics

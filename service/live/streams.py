@@ -10,10 +10,10 @@ from contextlib import contextmanager
 from itertools import count
 from typing import NamedTuple, Self
 
-from service.errors import NotReadyError, OverloadedError
+from actrec.errors import NotReadyError, OverloadedError
 from service.live.host import Host
 from service.live.metrics import StreamMetrics
-from service.metrics import Metrics
+from service.monitoring.metrics import Metrics
 from service.settings import Settings
 
 _KEEP_IDLE_S = 300.0

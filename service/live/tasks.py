@@ -30,7 +30,7 @@ class Sighting(NamedTuple):
 
 
 def open_stream(number: int, stored: StoredModel, threshold: float | None, limits: Limits) -> Opened:
-    from pipeline.recognition import warm_up
+    from pipeline.recognition.clip import warm_up
     from pipeline.timeline.image_stream import ImageStream
 
     model = load(stored)

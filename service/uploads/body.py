@@ -9,8 +9,8 @@ from starlette.datastructures import MutableHeaders
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import Message
 
-from service.errors import MissingInputError, UnknownFieldError, UploadStalledError, UploadTooLargeError
-from service.footage import ClipFootage, Footage
+from actrec.errors import MissingInputError, UnknownFieldError, UploadStalledError, UploadTooLargeError
+from actrec.video import EncodedClip, EncodedVideo
 from service.settings import Settings
 from service.uploads.file_form import FileForm, UploadedFile
 from service.uploads.form import FILE_FIELDS, REMEDY, UNNAMED_CLIP, VideoForm
@@ -20,14 +20,14 @@ from service.uploads.spool import Spool
 _MAX_JSON_BYTES = 2**16
 
 
-async def receive_footage(request: Request, spool: Spool, settings: Settings) -> Footage:
+async def receive_video(request: Request, spool: Spool, settings: Settings) -> EncodedVideo:
     """The video that a request carries. It can be read for as long as the spool is open."""
     form = VideoForm(max_frames=settings.max_frames)
     if await _receive(request, spool, settings, FILE_FIELDS, form.add):
-        return form.footage(await spool.contents())
+        return form.video(await spool.contents())
     if not spool.size:
         raise MissingInputError(f"The request's body is empty. {REMEDY}")
-    return ClipFootage(UNNAMED_CLIP, await spool.contents())
+    return EncodedClip(UNNAMED_CLIP, await spool.contents())
 
 
 async def receive_file(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from service.errors import ConflictingInputsError, UnknownFieldError
+from actrec.errors import ConflictingInputsError, UnknownFieldError
 from service.uploads.form import BINARY
 from service.uploads.multipart import Part
 

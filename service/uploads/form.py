@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import Any
 
+from actrec.errors import ConflictingInputsError, MissingInputError, UnknownFieldError
+from actrec.video import EncodedClip, EncodedFrames, EncodedVideo
 from pipeline.errors import InvalidFpsError, LimitExceededError
 from pipeline.video.encoded import EncodedImage
-from service.errors import ConflictingInputsError, MissingInputError, UnknownFieldError
-from service.footage import BatchFootage, ClipFootage, Footage
 from service.uploads.multipart import Part
 
 FILE_FIELDS = frozenset({"file", "frames"})
@@ -78,9 +78,9 @@ class VideoForm:
         if self._file and self._frames:
             raise ConflictingInputsError("The form has both `file` and `frames`. Send only one of the two.")
 
-    def footage(self, spooled: Path | bytes) -> Footage:
+    def video(self, spooled: Path | bytes) -> EncodedVideo:
         if self._file:
-            return ClipFootage(self._file.filename or UNNAMED_CLIP, spooled)
+            return EncodedClip(self._file.filename or UNNAMED_CLIP, spooled)
         if not self._frames:
             raise MissingInputError(f"The form has neither `file` nor `frames`. {REMEDY}")
         if self._fps is None:
@@ -89,7 +89,7 @@ class VideoForm:
             EncodedImage(part.filename or f"frame {number}", spooled, offset=part.offset, size=part.size)
             for number, part in enumerate(self._frames, start=1)
         ]
-        return BatchFootage(images, self._fps)
+        return EncodedFrames(images, self._fps)
 
 
 def _parse_fps(text: str) -> float:

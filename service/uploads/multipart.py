@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import MultipartParser, parse_options_header
 
-from service.errors import MalformedUploadError
+from actrec.errors import MalformedUploadError
 from service.uploads.spool import Spool
 
 _MAX_NAME_LENGTH = 200

@@ -10,8 +10,8 @@ from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, supp
 from pathlib import Path
 from typing import IO
 
+from actrec.errors import OverloadedError
 from pipeline.store.durable import storage_errors
-from service.errors import OverloadedError
 
 _PREFIX = "actrec-upload-"
 

@@ -10,7 +10,7 @@ import sys
 import traceback
 
 from pipeline.errors import ActrecError
-from service.workers.protocol import LENGTH, Outcome, encode
+from service.workers.protocol import LENGTH, Reply, encode
 
 _PR_SET_PDEATHSIG = 1
 
@@ -43,16 +43,16 @@ def main() -> None:
             return
 
 
-def _run(pickled_task: bytearray) -> Outcome:
+def _run(pickled_task: bytearray) -> Reply:
     try:
-        return Outcome(pickle.loads(pickled_task)())
+        return Reply(pickle.loads(pickled_task)())
     except Interrupted:
-        return Outcome()
+        return Reply()
     except ActrecError as error:
-        return Outcome(error=type(error)(str(error)))
+        return Reply(error=type(error)(str(error)))
     except Exception:
         # As text: unpickling another library's exception would import that library into the server, or fail.
-        return Outcome(error=RuntimeError(f"A task failed in its worker.\n{traceback.format_exc()}"))
+        return Reply(error=RuntimeError(f"A task failed in its worker.\n{traceback.format_exc()}"))
 
 
 def _read(channel: socket.socket, size: int) -> bytearray:

@@ -18,8 +18,8 @@ from contextlib import ExitStack, asynccontextmanager
 from contextvars import Context
 from typing import Self, cast
 
-from service.errors import OverloadedError
-from service.workers.protocol import Outcome, Task, Value
+from actrec.errors import OverloadedError
+from service.workers.protocol import Reply, Task, Value
 from service.workers.slots import Slots
 from service.workers.worker import Worker
 
@@ -30,7 +30,7 @@ _RANK_BYTES_PER_S = 2**20
 _RETRY_START_S = 1.0
 
 
-class Pool:
+class WorkerPool:
     def __init__(self, size: int, *, warm_up: Task[object], max_waiting: int, short_s: float = 1.0) -> None:
         self._size = size
         self._warm_up = warm_up
@@ -89,7 +89,7 @@ class Pool:
             self._admitted -= 1
         return cast(Value, outcome.unwrap())
 
-    async def _schedule(self, task: Task[object], rank: float) -> Outcome:
+    async def _schedule(self, task: Task[object], rank: float) -> Reply:
         with ExitStack() as slot:
             await self._short_lane.take(rank)
             slot.callback(self._short_lane.release)
@@ -109,7 +109,7 @@ class Pool:
                 return await asyncio.shield(outcome)
 
     @asynccontextmanager
-    async def _running(self, task: Task[object]) -> AsyncIterator[asyncio.Future[Outcome]]:
+    async def _running(self, task: Task[object]) -> AsyncIterator[asyncio.Future[Reply]]:
         """Start the task on the next idle worker. Leaving before it ends interrupts it."""
         while not (worker := await self._idle.get()).alive:
             pass
@@ -149,7 +149,7 @@ class Pool:
                 await asyncio.sleep(_RETRY_START_S)
 
     def _enlist_once_warm(self, worker: Worker) -> None:
-        def enlist(warm_up: asyncio.Future[Outcome]) -> None:
+        def enlist(warm_up: asyncio.Future[Reply]) -> None:
             if not worker.alive:
                 return
             if error := warm_up.result().error:

@@ -1,6 +1,6 @@
 """What the server and a worker say to each other over their private socket.
 
-The server sends a pickled task, and the worker answers each with one pickled `Outcome`. An empty message asks the
+The server sends a pickled task, and the worker answers each with one pickled `Reply`. An empty message asks the
 worker to abandon the task in hand; it means nothing if that task has just ended.
 """
 
@@ -16,7 +16,7 @@ LENGTH = struct.Struct("!Q")
 INTERRUPT = LENGTH.pack(0)
 
 
-class Outcome(NamedTuple):
+class Reply(NamedTuple):
     value: Any = None
     error: Exception | None = None
 

@@ -9,15 +9,15 @@ from pathlib import Path
 from time import perf_counter
 from typing import TYPE_CHECKING, Generic, NamedTuple
 
+from actrec.video import EncodedClip, EncodedVideo
 from pipeline.results import Recognition, Timeline, VideoInfo
 from pipeline.store import ModelStore, VersionId
 from pipeline.video.limits import Limits
-from service.footage import ClipFootage, Footage
 from service.workers.child import checkpoint
 from service.workers.protocol import Value
 
 if TYPE_CHECKING:
-    from pipeline.recognizer import Model
+    from pipeline.recognition.recognizer import Model
     from pipeline.video.frame import Frame, FrameParameters, Source
 
 Analysis = Callable[["Source"], Value]
@@ -46,7 +46,7 @@ def load(model: StoredModel) -> "Model":
 
 
 def recognize(source: "Source", *, model: StoredModel, threshold: float | None) -> Recognition:
-    from pipeline import recognition
+    from pipeline.recognition import clip as recognition
 
     return recognition.recognize(source, load(model), threshold=threshold)
 
@@ -67,25 +67,25 @@ def explain(source: "Source", *, model: StoredModel, threshold: float | None) ->
     return explained.recognition, explained.png
 
 
-def analyse(analysis: Analysis[Value], footage: Footage, limits: Limits) -> Value:
-    return analysis(footage.open(limits))
+def analyse(analysis: Analysis[Value], video: EncodedVideo, limits: Limits) -> Value:
+    return analysis(video.open(limits))
 
 
-def analyse_interruptibly(analysis: Analysis[Value], footage: Footage, limits: Limits) -> Timed[Value]:
+def analyse_interruptibly(analysis: Analysis[Value], video: EncodedVideo, limits: Limits) -> Timed[Value]:
     """For the server's workers, which can be told to stop between frames."""
-    started_s, source = perf_counter(), _Watched(footage.open(limits))
+    started_s, source = perf_counter(), _Watched(video.open(limits))
     value = analysis(source)
     return Timed(value, source.decode_s, perf_counter() - started_s - source.decode_s)
 
 
 def warm_up(store: Path, ref: str) -> None:
     """Pay for the imports, the kernels, the model and the decoder's first use before any request does."""
-    from pipeline import recognition
+    from pipeline.recognition import clip as recognition
 
     model = StoredModel(store, ModelStore(store).resolve(ref))
     load(model).recognizer.method.provisioned()
     recognition.warm_up(load(model))
-    sample = ClipFootage("sample.mp4", files("service").joinpath("static/sample.mp4").read_bytes())
+    sample = EncodedClip("sample.mp4", files("service").joinpath("static/sample.mp4").read_bytes())
     recognize(sample.open(Limits()), model=model, threshold=None)
     gc.freeze()  # Or each full collection would walk Numba's several hundred thousand objects during a request.
 

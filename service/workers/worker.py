@@ -8,8 +8,8 @@ import sys
 from contextlib import suppress
 from typing import Self
 
-from service.errors import WorkerCrashedError
-from service.workers.protocol import INTERRUPT, LENGTH, Outcome, Task, encode
+from actrec.errors import WorkerCrashedError
+from service.workers.protocol import INTERRUPT, LENGTH, Reply, Task, encode
 
 # -P keeps a folder named `service` or `pipeline` in the working directory from shadowing ours.
 _COMMAND = (sys.executable, "-P", "-c", "from service.workers.child import main; main()")
@@ -38,7 +38,7 @@ class Worker:
         self._process = process
         self._reader = reader
         self._writer = writer
-        self._outcome: asyncio.Future[Outcome] | None = None
+        self._outcome: asyncio.Future[Reply] | None = None
 
     @classmethod
     async def start(cls) -> Self:
@@ -51,7 +51,7 @@ class Worker:
         return cls(process, reader, writer)
 
     @classmethod
-    async def run_once(cls, task: Task[object]) -> Outcome:
+    async def run_once(cls, task: Task[object]) -> Reply:
         """Run a task in a process of its own. Cancelling this kills it."""
         worker = await cls.start()
         attending = asyncio.create_task(worker.attend())
@@ -61,7 +61,7 @@ class Worker:
             worker._kill()
             await attending
 
-    def submit(self, task: Task[object]) -> asyncio.Future[Outcome]:
+    def submit(self, task: Task[object]) -> asyncio.Future[Reply]:
         """The future is always settled, by the worker's answer or by its death. It must not be cancelled."""
         self._writer.writelines(encode(task))
         self._outcome = asyncio.get_running_loop().create_future()
@@ -85,11 +85,11 @@ class Worker:
             self._kill()
             self._writer.close()
             crash = WorkerCrashedError("The worker died on this request. Try again; if it recurs, re-encode the video.")
-            self._settle(Outcome(error=crash))
+            self._settle(Reply(error=crash))
             status = await self._process.wait()
         return status
 
-    def _settle(self, outcome: Outcome) -> None:
+    def _settle(self, outcome: Reply) -> None:
         if self._outcome is not None:
             self._outcome.set_result(outcome)
             self._outcome = None

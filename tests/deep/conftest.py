@@ -2,7 +2,7 @@
 
 import pytest
 
-from pipeline.methods.video_embedding.weights import DEFAULT_WEIGHTS, VARIABLE, fetch, locate
+from pipeline.features.xclip.weights import DEFAULT_WEIGHTS, VARIABLE, fetch, locate
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -3,10 +3,10 @@ import pytest
 import torch
 from transformers import XCLIPModel, XCLIPProcessor
 
-from pipeline.methods.video_embedding.method import unit_length
-from pipeline.methods.video_embedding.precision import best_precision
-from pipeline.methods.video_embedding.weights import DEFAULT_WEIGHTS
-from pipeline.methods.video_embedding.xclip import VideoTower, embed_phrases
+from pipeline.features.xclip.method import unit_length
+from pipeline.features.xclip.network import VideoTower, embed_phrases
+from pipeline.features.xclip.precision import best_precision
+from pipeline.features.xclip.weights import DEFAULT_WEIGHTS
 from pipeline.video.canvas import Size, shrink
 from pipeline.video.clip import Clip
 from pipeline.video.frame import FrameParameters

@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 from benchmarks.serving import ACTREC, await_job, serving
-from pipeline.methods.video_embedding.weights import DEFAULT_WEIGHTS
+from pipeline.features.xclip.weights import DEFAULT_WEIGHTS
 from rendering import render_clip, write_video
 
 ACTIONS = ["brushing hair", "climbing stairs", "playing golf", "doing pull-ups", "shooting a bow"]

@@ -2,8 +2,8 @@ import huggingface_hub
 import pytest
 
 from pipeline.errors import WeightsError
-from pipeline.methods.video_embedding.method import VideoEmbedding
-from pipeline.methods.video_embedding.weights import DEFAULT_WEIGHTS, FILES, VARIABLE, Weights, fetch, locate, pin
+from pipeline.features.xclip.method import VideoEmbedding
+from pipeline.features.xclip.weights import DEFAULT_WEIGHTS, FILES, VARIABLE, Weights, fetch, locate, pin
 
 FOREIGN = Weights(repository="someone/else", revision="0" * 40, sha256="0" * 64)
 

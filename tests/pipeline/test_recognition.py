@@ -8,7 +8,7 @@ import pytest
 from benchmarks.cameras import CHANGES
 from benchmarks.robustness import built_in_model
 from pipeline.methods import METHOD_NAMES
-from pipeline.recognition import recognize
+from pipeline.recognition.clip import recognize
 from pipeline.store.built_in import BUILT_IN_NAMES, BUILT_IN_ROOT
 from pipeline.video.clip import Clip
 from rendering import Actor, Scene, Step, encode_video, render_clip

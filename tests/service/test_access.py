@@ -4,9 +4,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from actrec.errors import SettingsError, UnauthorizedError
 from benchmarks.serving import serving
-from service.api_key import load_key
-from service.errors import SettingsError, UnauthorizedError
+from service.api.api_key import load_key
 from service.settings import read_settings
 
 PROBES = {"/health/live", "/health/ready", "/metrics"}

@@ -3,8 +3,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from service.client import Client, RefusedError
-from service.errors import ServerError
+from actrec.client import Client, RefusedError
+from actrec.errors import ServerError
 
 PNG = b"\x89PNG and so on"
 CRASHED = (503, {"Retry-After": "0"}, b'{"code": "worker_crashed", "detail": "It died."}')

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from benchmarks.serving import await_job
-from pipeline.methods.video_embedding.weights import DEFAULT_WEIGHTS
-from pipeline.methods.video_embedding.words import Words
-from pipeline.recognizer import Recognizer
+from pipeline.features.xclip.weights import DEFAULT_WEIGHTS
+from pipeline.features.xclip.words import Words
+from pipeline.recognition.recognizer import Recognizer
 from pipeline.store import ModelStore, TrainedModel
 
 pytestmark = pytest.mark.skipif(bool(find_spec("transformers")), reason="The deep extra is installed")

@@ -7,17 +7,17 @@ from typing import Self
 import numpy as np
 from pydantic import Field
 
-from pipeline.actors.parameters import ActorParameters
+from pipeline.actors.motion.finder import MotionFinder
 from pipeline.actors.view import View
 from pipeline.arrays import Array, Bools, Floats, Ints, NamedArrays
-from pipeline.methods import svm
+from pipeline.classifiers import svm
+from pipeline.explanation.xclip import NetworkIllustrator
+from pipeline.features.motion_fisher.method import MotionFisher
+from pipeline.features.xclip.method import VideoEmbedding
+from pipeline.features.xclip.network_method import check_extra
 from pipeline.methods.fusion.describer import PairDescriber
 from pipeline.methods.fusion.weighting import choose_share
 from pipeline.methods.interface import Describer, Illustrator, Method, Panel, Scores, Step
-from pipeline.methods.motion_fisher.method import MotionFisher
-from pipeline.methods.video_embedding.illustration import NetworkIllustrator
-from pipeline.methods.video_embedding.method import VideoEmbedding
-from pipeline.methods.video_embedding.network_method import check_extra
 from pipeline.video.frame import FrameParameters
 
 _MOTION = MotionFisher(variations=())
@@ -31,13 +31,13 @@ class Fusion(Method):
     score_type = "svm"
     # A sum, so that it rises with either part's.
     feature_revision = MotionFisher.feature_revision + VideoEmbedding.feature_revision
-    usual_affinity = (MotionFisher.usual_affinity + VideoEmbedding.usual_affinity) / 2
+    usual_similarity = (MotionFisher.usual_similarity + VideoEmbedding.usual_similarity) / 2
 
     frames: FrameParameters = _MOTION.frames.model_copy(update={"colour": True})
-    actors: ActorParameters = _MOTION.actors
+    actors: MotionFinder = _MOTION.actors
     motion: MotionFisher = _MOTION
     embedding: VideoEmbedding = VideoEmbedding()
-    """Both parts describe the same views, so their own frames, actors, variations and SVM settings are not used."""
+    """Both parts describe the same views, so their own frames, actors, augmentations and SVM settings are not used."""
     motion_share: float = Field(default=0.5, ge=0, le=1)
     """Of the kernel. Training chooses it, where it has clips to hold out."""
     motion_shares: tuple[float, ...] = (0.2, 0.35, 0.5, 0.65, 0.8, 0.9)

@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image
 
 from pipeline.arrays import Pixels
-from pipeline.drawing import INK, Colour, draw_text, shorten, text_width
+from pipeline.drawing.text import INK, Colour, draw_text, shorten, text_width
 from pipeline.results import Segment, TimedBox, Timeline
 from pipeline.timeline.exports.box_path import BoxPath
 from pipeline.timeline.exports.wording import action_text

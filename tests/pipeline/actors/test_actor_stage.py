@@ -2,9 +2,8 @@ import cv2
 import numpy as np
 import pytest
 
-from pipeline.actors.parameters import ActorParameters
-from pipeline.actors.stage import ActorStage
-from pipeline.actors.view import cut_patch
+from pipeline.actors.motion.finder import MotionFinder, MotionTracker
+from pipeline.actors.patches import cut_patch
 from pipeline.video.frame import Frame
 from rendering import Actor, Scene, Step, render_clip
 from rendering.background import render_background
@@ -13,7 +12,7 @@ FPS = 12.5
 
 
 def views_of(pictures, times=None):
-    stage, views = ActorStage(ActorParameters()), []
+    stage, views = MotionTracker(MotionFinder()), []
     for index, picture in enumerate(pictures):
         grey = cv2.cvtColor(np.clip(picture, 0, 255).astype(np.uint8), cv2.COLOR_BGR2GRAY)
         views += stage.push(Frame(times[index] if times else index / FPS, grey, None, 1.0))
@@ -93,7 +92,7 @@ def test_a_pan_is_measured_and_gives_the_whole_frame_unless_the_actor_stands_out
     wide = render_clip("jumping-jack", width=640, height=240, fps=FPS, duration_s=2.4, actor_height=share)
     views = views_of(picture[:, 80 + 6 * index : 400 + 6 * index] for index, picture in enumerate(wide))[8:]
     assert {view.whole_frame for view in views} == {whole_frame}
-    assert np.median([view.moment.camera[0, 2] for view in views]) == pytest.approx(6, abs=0.5)
+    assert np.median([view.pair.camera[0, 2] for view in views]) == pytest.approx(6, abs=0.5)
 
 
 def test_a_gap_of_hours_loses_nothing_before_it():

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from pipeline.actors.blobs import find_blobs
-from pipeline.actors.camera import fit_camera, fit_lighting
+from pipeline.actors.motion.blobs import find_blobs
+from pipeline.actors.motion.camera import fit_camera, fit_lighting
 from rendering.background import render_background
 
 

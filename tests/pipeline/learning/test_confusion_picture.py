@@ -1,6 +1,6 @@
 import numpy as np
 
-from pipeline.drawing import shorten, text_width, upright_text
+from pipeline.drawing.text import shorten, text_width, upright_text
 from pipeline.learning.confusion_picture import draw_confusion
 from pipeline.learning.report import Confusion
 

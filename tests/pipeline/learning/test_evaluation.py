@@ -7,7 +7,7 @@ from pipeline.learning.datasets import LabelledClip, open_dataset
 from pipeline.learning.evaluation import evaluate_method, evaluate_model
 from pipeline.learning.report import Outcome, tally
 from pipeline.methods import DEFAULT_METHOD, create_method
-from pipeline.recognition import recognize
+from pipeline.recognition.clip import recognize
 from pipeline.results import Verdict
 from pipeline.store import ModelStore
 from pipeline.video.clip import Clip

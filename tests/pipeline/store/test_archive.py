@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from pipeline.errors import DamagedModelError, InputError
-from pipeline.recognizer import Recognizer
+from pipeline.recognition.recognizer import Recognizer
 from pipeline.store import ModelStore, VersionId, bundle
 
 

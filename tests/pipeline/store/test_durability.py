@@ -13,7 +13,7 @@ from pipeline.store import ModelStore, VersionId
 # Forks a writer for each flush of a series of changes, and kills it there. Each writer has a store of its own.
 KILLED_WRITERS = """
 import itertools, os, pathlib, signal, sys
-import pipeline.recognizer
+import pipeline.recognition.recognizer
 from pipeline.store import ModelStore
 
 archive, folder = map(pathlib.Path, sys.argv[1:])

@@ -11,8 +11,8 @@ A, B, NONE = (0.95, 0.0), (0.0, 0.95), (0.02, 0.02)
 
 def changes_for(windows, threshold=0.5):
     segmenter, changes = Segmenter(1, "ab"[: len(windows[0])], threshold, 0.0), []
-    for index, chances in enumerate(windows):
-        changes += segmenter.push(np.array(chances), centre_s=0.2 * index, weight_s=0.2, now_s=0.2 * index + 0.2)
+    for index, probabilities in enumerate(windows):
+        changes += segmenter.push(np.array(probabilities), centre_s=0.2 * index, weight_s=0.2, now_s=0.2 * index + 0.2)
     return changes + segmenter.close(0.2 * len(windows))
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from pipeline.timeline.follower import Follower
+from pipeline.timeline.builder import TimelineBuilder
 from pipeline.timeline.whole_video import build_timeline
 from pipeline.video.clip import Clip
 from rendering import Actor, Scene, Step, encode_video, render_clip
@@ -45,12 +45,12 @@ def test_an_untaught_action_is_an_unknown_segment(figures):
 
 def test_following_for_longer_takes_no_more_memory(figures):
     frames = list(Clip(encode_video(render_clip("walk", duration_s=4))).frames(figures.recognizer.method.frames))
-    follower, held = Follower(figures.recognizer), []
+    builder, held = TimelineBuilder(figures.recognizer), []
     tracemalloc.start()
     try:
         for turn in range(24):
             for frame in frames:
-                follower.push(replace(frame, time_s=frame.time_s + 6 * turn, grey=frame.grey.copy()))
+                builder.push(replace(frame, time_s=frame.time_s + 6 * turn, grey=frame.grey.copy()))
             if turn in (11, 23):
                 gc.collect()
                 held.append(tracemalloc.get_traced_memory()[0])

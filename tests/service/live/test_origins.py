@@ -1,6 +1,6 @@
 import pytest
 
-from service.live.errors import ForbiddenOriginError
+from actrec.errors import ForbiddenOriginError
 from service.live.origins import check_origin
 
 

@@ -5,14 +5,14 @@ from functools import partial
 
 import pytest
 
+from actrec.errors import WorkerCrashedError
 from pipeline.errors import StillImageError
-from service.errors import WorkerCrashedError
-from service.workers.pool import Pool
+from service.workers.pool import WorkerPool
 
 
 def with_pool(scenario, *, size=1, short_s=60):
     async def run():
-        async with asyncio.timeout(60), Pool(size, warm_up=int, max_waiting=9, short_s=short_s) as pool:
+        async with asyncio.timeout(60), WorkerPool(size, warm_up=int, max_waiting=9, short_s=short_s) as pool:
             return await scenario(pool)
 
     return asyncio.run(run())

@@ -1,0 +1,1 @@
+"""Says what people in video are doing."""

@@ -1,0 +1,103 @@
+"""The branches of the error tree that only a server or its client can raise."""
+
+from pipeline.errors import ActrecError, ConflictError, InputError, LimitExceededError, NotFoundError
+
+
+class SettingsError(ActrecError):
+    code = "invalid_settings"
+
+
+class ServerError(ActrecError):
+    """A server cannot be reached, or does not answer as actrec does."""
+
+    code = "server_failed"
+
+
+class UnauthorizedError(ActrecError):
+    code = "unauthorized"
+
+
+class JobNotFoundError(NotFoundError):
+    code = "job_not_found"
+
+
+class TrainingInProgressError(ConflictError):
+    code = "training_in_progress"
+
+
+class InvalidLabelError(InputError):
+    code = "invalid_label"
+
+
+class InvalidArchiveError(InputError):
+    code = "invalid_archive"
+
+
+class MalformedUploadError(InputError):
+    code = "malformed_upload"
+
+
+class MissingInputError(InputError):
+    code = "missing_input"
+
+
+class ConflictingInputsError(InputError):
+    code = "conflicting_inputs"
+
+
+class UnknownFieldError(InputError):
+    code = "unknown_field"
+
+
+class UploadTooLargeError(LimitExceededError):
+    code = "upload_too_large"
+
+
+class UploadStalledError(LimitExceededError):
+    code = "upload_stalled"
+
+
+class RequestTimeoutError(LimitExceededError):
+    code = "request_timeout"
+
+
+class UnavailableError(ActrecError):
+    """The same request may succeed a moment later."""
+
+    code = "unavailable"
+
+
+class NotReadyError(UnavailableError):
+    code = "not_ready"
+
+
+class OverloadedError(UnavailableError):
+    code = "overloaded"
+
+
+class WorkerCrashedError(UnavailableError):
+    code = "worker_crashed"
+
+
+class ForbiddenOriginError(ActrecError):
+    code = "forbidden_origin"
+
+
+class InvalidParameterError(InputError):
+    code = "invalid_parameter"
+
+
+class InvalidMessageError(InputError):
+    code = "invalid_message"
+
+
+class InvalidTimestampError(InputError):
+    code = "invalid_timestamp"
+
+
+class MessageTooLargeError(LimitExceededError):
+    code = "message_too_large"
+
+
+class StreamIdleError(LimitExceededError):
+    code = "stream_idle"

@@ -1,0 +1,35 @@
+"""What a way of finding actors supplies to the pipeline."""
+
+from abc import ABC, abstractmethod
+from typing import ClassVar
+
+from pipeline.actors.view import Box, View
+from pipeline.parameters import Part
+from pipeline.video.frame import Frame
+
+
+class ActorTracker(ABC):
+    """Follows the actors of one video, in memory that does not depend on its length."""
+
+    settled_s = 0.0
+    """Every view up to this time has been given out."""
+
+    @abstractmethod
+    def push(self, frame: Frame) -> list[View]:
+        """The views that this frame makes ready, in order of time. They lag it by the tracker's look-ahead."""
+
+    @abstractmethod
+    def flush(self) -> list[View]:
+        """The views that were still waiting for their look-ahead."""
+
+    @abstractmethod
+    def latest_boxes(self) -> dict[int, Box]:
+        """Where each numbered actor is in the newest frame, without waiting for the look-ahead."""
+
+
+class ActorFinder(Part, ABC):
+    needs_colour: ClassVar[bool] = False
+
+    @abstractmethod
+    def tracker(self) -> ActorTracker:
+        """A new one, for one video."""

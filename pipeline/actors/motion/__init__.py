@@ -1,0 +1,1 @@
+"""The `motion` actor finder: whatever moves is an actor."""

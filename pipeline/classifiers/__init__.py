@@ -1,0 +1,1 @@
+"""From feature vectors to a score and a probability for each class."""

@@ -1,0 +1,1 @@
+"""Text, photos and plots, for every picture that the product makes."""

@@ -1,0 +1,166 @@
+"""`motion-fisher`: flow on the actor's patch, blocks of histograms, Fisher vectors and linear SVMs."""
+
+from collections import deque
+from typing import Self
+
+import numpy as np
+
+from pipeline.actors.patches import cut_patch
+from pipeline.actors.view import View
+from pipeline.arrays import Array, Floats, Ints, NamedArrays
+from pipeline.classifiers import svm
+from pipeline.features.augmentation import Augmentation
+from pipeline.features.motion_fisher import descriptors, fisher
+from pipeline.features.motion_fisher.descriptors import BLOCK_LENGTH, BLOCK_STEPS, CHANNELS, Motion
+from pipeline.features.motion_fisher.flow import Vector
+from pipeline.methods.interface import Describer, Illustrator, Method, Scores, Step
+
+_MANY_CLIPS = 300
+_FOR_MANY_CLIPS = {
+    "patch_px": 72,
+    "points": 56,
+    "dimensions": 32,
+    "components": 32,
+    "vocabulary_points": 10_000,
+    "channel_shares": (0.25, 0.25, 0.25, 0.25),
+    "order_weight": 0.45,
+    "variations": (),
+}
+"""A large dataset can pay for finer detail, and brings its own variety."""
+
+
+class MotionFisher(Method):
+    name = "motion-fisher"
+    score_type = "svm"
+    feature_revision = 1
+    usual_similarity = 0.5
+
+    variations: tuple[Augmentation, ...] = (
+        Augmentation(tempo=1.4),
+        Augmentation(tempo=1.2, width=0.6),
+        Augmentation(surroundings=3, max_steps=18),
+    )
+    patch_px: int = 48
+    patch_sizes: float = 1.5
+    """Side of the patch, in actor sizes."""
+    min_change: float = 4.0
+    floor_share: float = 0.08
+    """A pixel moved if it changed by `min_change` grey levels, and by this share of the patch's largest change."""
+    kept_travel: float = 0.3
+    """Share of the body's sideways travel that stays in the flow."""
+    points: int = 24
+    """Blocks per step."""
+    dimensions: int = 29
+    place_weight: float = 1.0
+    speed_weight: float = 0.3
+    """A block's place and speed follow its principal components, at these scales."""
+    components: int = 12
+    vocabulary_points: int = 6000
+    variance_floor: float = 0.1
+    decoy_share: float = 0.0
+    """Blocks turned on their side that join the vocabulary, per real one. See `suited_to`."""
+    channel_shares: tuple[float, float, float, float] = (0.1, 0.5, 0.2, 0.2)
+    """Of a vector's squared length. Flow has the most, as it depends least on clothes and camera."""
+    order_weight: float = 0.3
+    """Scale of the trend over time, beside the mean."""
+    prototypes: int = 8
+    penalty: float = 10.0
+    """The SVM's C."""
+
+    def sized_for(self, clips: int) -> Self:
+        return self.model_copy(update=_FOR_MANY_CLIPS) if clips >= _MANY_CLIPS else self
+
+    def suited_to(self, *, classes: int, examples: int) -> Self:
+        # A Fisher vector says how a clip differs from the vocabulary, so one or two actions need others to differ from.
+        return self.model_copy(update={"decoy_share": {1: 2.0, 2: 1.0, 3: 0.5}.get(classes, 0.0)})
+
+    def describer(self) -> Describer:
+        return _BlockDescriber(self)
+
+    def measure(self, view: View) -> tuple[Motion, Vector, float]:
+        """The motion in a view's patch, the body's travel in patch pixels, and actor sizes per second per pixel."""
+        pair, side, half = view.pair, self.patch_sizes * view.size, self.patch_px / 2
+        interval_s, zoom = view.time_s - pair.previous.time_s, self.patch_px / side
+        travel = view.speed_x * interval_s * zoom, view.speed_y * interval_s * zoom
+        left, top, right, bottom = view.box.shifted(-view.x, -view.y)
+        motion = descriptors.measure_motion(
+            cut_patch(pair.previous.grey, view.x, view.y, side, self.patch_px, pair.camera),
+            cut_patch(pair.frame.grey, view.x, view.y, side, self.patch_px),
+            (pair.gain, pair.bias),
+            (half + zoom * left - 1, half + zoom * top - 1, half + zoom * right + 1, half + zoom * bottom + 1),
+            travel,
+            max(self.min_change, pair.noise),
+            self.floor_share,
+        )
+        return motion, travel, self.patch_sizes / self.patch_px / interval_s
+
+    def illustrator(self) -> Illustrator:
+        from pipeline.explanation.motion_fisher import MotionIllustrator  # Only explaining pays for Pillow.
+
+        return MotionIllustrator(self)
+
+    def mirror(self, steps: Array) -> Array:
+        return descriptors.mirror_blocks(steps)
+
+    def fit_encoder(self, steps: Array) -> NamedArrays:
+        weights = steps[:, 0, :, -1].ravel() + 1e-3
+        if self.decoy_share:
+            turned = descriptors.transpose_blocks(steps)
+            steps = np.concatenate([steps, turned, self.mirror(turned)])
+            weights = np.concatenate([weights, np.tile(weights * self.decoy_share / 2, 2)])
+        chosen = np.random.default_rng(0).choice(len(weights), self.vocabulary_points, p=weights / weights.sum())
+        channels = []
+        for channel in range(CHANNELS):
+            blocks = steps[chosen // self.points, channel, chosen % self.points].astype(np.float32)
+            projection = np.zeros((blocks.shape[1], self.dimensions + 3), np.float32)
+            projection[:BLOCK_LENGTH, :-3] = fisher.fit_projection(blocks[:, :BLOCK_LENGTH], self.dimensions) / 512
+            projection[BLOCK_LENGTH:-1, -3:] = np.diag([self.place_weight, self.place_weight, self.speed_weight]) / 255
+            mixture = fisher.fit_mixture(blocks @ projection, self.components, self.variance_floor)
+            channels.append({"projections": projection, **mixture})
+        return {name: np.stack([channel[name] for channel in channels], dtype=np.float32) for name in channels[0]}
+
+    def encode(self, arrays: NamedArrays, steps: Array) -> Floats:
+        size = self.dimensions + 3
+        weights = steps[:, 0, :, -1].astype(np.float32) / 255
+        terms = np.ones((len(steps), self.points, 2 * size + 1), np.float32)
+        statistics = []
+        for channel in range(CHANNELS):
+            blocks = steps[:, channel].astype(np.float32).reshape(-1, steps.shape[-1])
+            points = (blocks @ arrays["projections"][channel]).reshape(len(steps), self.points, size)
+            terms[..., :size], terms[..., size:-1] = points, points * points
+            statistics.append(fisher.sufficient_statistics(arrays, channel, terms, weights))
+        return np.stack(statistics, axis=1).reshape(len(steps), -1)
+
+    def embed(self, arrays: NamedArrays, pooled: Floats) -> Floats:
+        gradients = fisher.fisher_gradients(arrays, pooled.reshape(2, CHANNELS, self.components, -1))
+        rooted = np.copysign(np.sqrt(np.abs(gradients)), gradients)
+        rooted /= np.sqrt(np.abs(gradients[0]).sum(axis=(1, 2), keepdims=True) + 1e-12)
+        rooted *= np.sqrt(np.array(self.channel_shares, np.float32))[:, None, None]
+        trend = rooted[1, ..., : self.dimensions + 3] * self.order_weight
+        return np.concatenate([rooted[0].ravel(), trend.ravel()])
+
+    def fit_scorer(self, vectors: Floats, classes: Ints) -> NamedArrays:
+        return svm.fit_linear(vectors, classes, penalty=self.penalty, prototypes=self.prototypes)
+
+    def score(self, arrays: NamedArrays, vectors: Floats) -> Scores:
+        return svm.score_linear(arrays, vectors)
+
+
+class _BlockDescriber(Describer):
+    def __init__(self, method: MotionFisher) -> None:
+        self._method = method
+        self._history: deque[Floats] = deque(maxlen=BLOCK_STEPS)
+
+    def push(self, view: View) -> list[Step]:
+        method, previous_s = self._method, view.pair.previous.time_s
+        motion, travel, speed_per_px = method.measure(view)
+        self._history.append(
+            descriptors.describe_cells(motion, method.patch_px, travel, method.kept_travel, speed_per_px)
+        )
+        if len(self._history) < BLOCK_STEPS:
+            return []
+        first, second, third = self._history
+        blocks = descriptors.describe_blocks((first, second, third), method.points)
+        if view.is_cut_off:
+            blocks[..., -1] //= 8
+        return [Step(previous_s, blocks)]

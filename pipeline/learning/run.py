@@ -1,0 +1,143 @@
+"""The heavy steps that training and evaluation share, each spread over the workers."""
+
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, CancelledError, Future
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pipeline.errors import ActrecError, ConflictError, DatasetError, InputError, NoMotionError, StorageError
+from pipeline.learning import tasks
+from pipeline.learning.datasets import SkippedClip
+from pipeline.learning.feature_cache import FeatureCache
+from pipeline.learning.local_pool import local_workers
+from pipeline.learning.progress import ProgressCallback, Stage
+from pipeline.learning.protocols import Plan
+from pipeline.learning.report import Outcome
+from pipeline.learning.samples import Sample, skip
+from pipeline.learning.workers import Call, ClusterError, Shipped, Workers
+from pipeline.methods.interface import Method
+from pipeline.recognition.recognizer import Recognizer
+from pipeline.results import Verdict
+
+T = TypeVar("T")
+
+_JUDGED_PER_TASK = 32
+_CRASHED = "The worker process crashed or ran out of memory"
+
+
+@contextmanager
+def open_run(
+    method: Method, workers: Workers | None, cache: Path | None, progress: ProgressCallback
+) -> Iterator["TrainingRun"]:
+    """Without `workers` it uses every local core. Without `cache` it keeps the features until the block ends."""
+    method = method.provisioned()
+    with ExitStack() as stack:
+        cache = cache or Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="actrec-features-")))
+        yield TrainingRun(method, workers or stack.enter_context(local_workers()), FeatureCache(cache), progress)
+
+
+@dataclass(frozen=True)
+class TrainingRun:
+    method: Method
+    workers: Workers
+    cache: FeatureCache
+    progress: ProgressCallback
+
+    def extract(self, samples: Sequence[Sample]) -> tuple[list[Sample], list[SkippedClip]]:
+        """The readable samples, with their features unless they are motionless, and the unreadable ones."""
+        missing = [sample for sample in samples if not self.cache.path(sample, self.method).exists()]
+        calls = (
+            (tasks.extract, (self.workers.ship(clip.path), clip.name, clip.start_s, clip.end_s, self.method))
+            for clip in (sample.clip for sample in missing)
+        )
+        motionless, failures = set(), {}
+        for position, future in self._run("extracting", calls, len(missing)):
+            sample = missing[position]
+            try:
+                self.cache.put(sample, self.method, future.result())
+            except NoMotionError:
+                motionless.add(sample)
+            except (StorageError, ClusterError, ConflictError, CancelledError):
+                raise
+            except Exception as error:  # One clip must not cost the whole run, whatever it trips.
+                failures[sample] = skip(sample.clip, "unreadable", _cause(error))
+        readable = [
+            sample if sample in motionless else self.cache.fill_in(sample, self.method)
+            for sample in samples
+            if sample not in failures
+        ]
+        return readable, list(failures.values())
+
+    def cross_validate(self, plan: Plan, *, fit_all: bool = False) -> tuple[list[Outcome], Recognizer | None]:
+        """Judge each split's test side. The fit on all samples, if wanted, runs beside the splits' own."""
+        splits = [split for split in plan.splits if any(sample.features for sample in split.train)]
+        calls: Iterable[Call[Any]] = chain(
+            [(tasks.learn, self._lesson(plan.samples, plan))] if fit_all else [],
+            ((tasks.learn_and_judge, (*self._lesson(split.train, plan), self._ship(split.test))) for split in splits),
+        )
+        results = self._results("fitting", calls, fit_all + len(splits))
+        recognizer = Recognizer(*results.pop(0)) if fit_all else None
+        outcomes = [
+            outcome
+            for split, verdicts in zip(splits, results, strict=True)
+            for outcome in self._outcomes(split.test, verdicts, split.name)
+        ]
+        return outcomes, recognizer
+
+    def judge(self, recognizer: Recognizer, samples: Sequence[Sample]) -> list[Outcome]:
+        batches = [samples[first : first + _JUDGED_PER_TASK] for first in range(0, len(samples), _JUDGED_PER_TASK)]
+        calls = ((tasks.judge, (tasks.learned_by(recognizer), self._ship(batch))) for batch in batches)
+        return self._outcomes(samples, chain.from_iterable(self._results("judging", calls, len(batches))), None)
+
+    def _ship(self, samples: Sequence[Sample]) -> list[Shipped]:
+        return [self.workers.ship(sample.features) for sample in samples if sample.features]
+
+    def _lesson(self, samples: Sequence[Sample], plan: Plan) -> tuple[Method, list[Shipped], list[str], list[str]]:
+        moving = [sample for sample in samples if sample.features]
+        return self.method, self._ship(moving), [s.clip.label for s in moving], [plan.groups[s] for s in moving]
+
+    def _outcomes(self, samples: Sequence[Sample], verdicts: Iterable[Verdict], split: str | None) -> list[Outcome]:
+        """`verdicts` are those of the samples that have features, in order."""
+        still = Verdict(
+            status="no_motion",
+            label=None,
+            best_match=None,
+            confidence=None,
+            score_type=self.method.score_type,
+            scores={},
+        )
+        remaining = iter(verdicts)
+        return [Outcome(sample.clip, next(remaining) if sample.features else still, split) for sample in samples]
+
+    def _results(self, stage: Stage, calls: Iterable[Call[T]], total: int) -> list[T]:
+        try:
+            results = {position: future.result() for position, future in self._run(stage, calls, total)}
+        except BrokenExecutor as error:
+            raise ActrecError(f"{_CRASHED} while {stage}. Try again with fewer --workers.") from error
+        return [results[position] for position in range(total)]
+
+    def _run(self, stage: Stage, calls: Iterable[Call[T]], total: int) -> Iterator[tuple[int, Future[T]]]:
+        if total:
+            self.progress(stage, 0, total)
+        with closing(self.workers.run(calls)) as finished:
+            for done, result in enumerate(finished, 1):
+                yield result
+                self.progress(stage, done, total)
+
+
+def nothing_usable(skipped: Sequence[SkippedClip]) -> DatasetError:
+    causes = " ".join(f"{each.clip}: {each.cause}" for each in skipped[:5])
+    more = f" And {len(skipped) - 5} more." if len(skipped) > 5 else ""
+    return DatasetError(f"None of the dataset's clips can be used. {causes}{more}")
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, InputError):
+        return str(error)
+    if isinstance(error, BrokenExecutor):
+        return f"{_CRASHED} on this clip. Re-encode it."
+    return f"Reading it failed with {type(error).__name__}: {error}"

@@ -1,0 +1,61 @@
+"""Whose motion a whole clip is about."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from pipeline.features.stream import Observation
+
+Collector = TypeVar("Collector")
+
+_KEPT = 16
+"""Actors at rest beyond this many are forgotten, least prominent first, which bounds memory."""
+
+
+@dataclass(slots=True)
+class _Candidate(Generic[Collector]):
+    collector: Collector
+    start_s: float
+    end_s: float = 0.0
+    views: int = 0
+    steps: int = 0
+    prominence: float = 0.0
+    is_moving: bool = True
+
+    def shares_time_with(self, other: "_Candidate[Collector]") -> bool:
+        overlap_s = min(self.end_s, other.end_s) - max(self.start_s, other.start_s)
+        return overlap_s > 0.25 * (self.end_s - self.start_s)
+
+
+def collect_leads(
+    observations: Iterable[Observation],
+    start: Callable[[], Collector],
+    collect: Callable[[Collector, Observation], None],
+) -> list[Collector]:
+    """Collect each actor's observations, and return the collectors of those who lead the clip, the foremost first.
+
+    The most prominent actor is the one who is largest for longest. Others of a like size count too if they have the
+    scene at another time, since someone who leaves and comes back has a new number.
+    """
+    candidates: dict[int, _Candidate[Collector]] = {}
+    for observation in observations:
+        view = observation.view
+        if view.actor not in candidates:
+            resting = [actor for actor, candidate in candidates.items() if not candidate.is_moving]
+            if len(resting) > _KEPT:
+                del candidates[min(resting, key=lambda actor: candidates[actor].prominence)]
+            candidates[view.actor] = _Candidate(start(), view.time_s)
+        candidate = candidates[view.actor]
+        collect(candidate.collector, observation)
+        candidate.end_s, candidate.is_moving = view.time_s, not observation.is_last
+        candidate.views += 1
+        candidate.steps += len(observation.steps)
+        candidate.prominence += view.size**2
+
+    leads: list[_Candidate[Collector]] = []
+    for candidate in sorted(candidates.values(), key=lambda candidate: -candidate.prominence):
+        if not candidate.steps or any(candidate.shares_time_with(lead) for lead in leads):
+            continue
+        if not leads or candidate.prominence / candidate.views > 0.4 * leads[0].prominence / leads[0].views:
+            leads.append(candidate)
+    return [lead.collector for lead in leads]

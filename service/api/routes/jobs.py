@@ -1,0 +1,76 @@
+"""Routes that start, follow and cancel jobs."""
+
+from fastapi import APIRouter, Request, Response
+from pydantic import Field
+
+from pipeline.errors import InputError
+from pipeline.methods import AUTO_METHOD, DEFAULT_METHOD, METHOD_NAMES
+from service.api import problems
+from service.api.routes.access import KeyedRoute
+from service.api.routes.parameters import JsonBody, ModelQuery, OwnName, Running, ThresholdQuery
+from service.api.teaching.training import start_from_words, start_training
+from service.api.timeline_job import start_timeline
+from service.jobs.records import Job, JobSummary
+from service.uploads.form import REQUEST_BODY
+
+router = APIRouter(tags=["Training and jobs"], route_class=KeyedRoute)
+
+_CANNOT_START = problems.documented(400, 404, 409, 413, 422, 503, 507)
+
+
+class TrainingOptions(JsonBody):
+    method: str = Field(default=DEFAULT_METHOD, json_schema_extra={"enum": [*METHOD_NAMES, AUTO_METHOD]})
+    preset: str | None = Field(default=None, description="Such as `paper`, where a method has it.", examples=[None])
+    labels: list[str] | None = Field(
+        default=None,
+        description="Make the model from these words alone, instead of examples. Needs the `deep` extra.",
+        examples=[None],
+    )
+
+
+@router.post("/models/{name}/train", summary="Train a new version", status_code=202, responses=_CANNOT_START)
+async def train(response: Response, runtime: Running, name: OwnName, options: TrainingOptions | None = None) -> Job:
+    """Learns from the model's examples, and ends in a new version with its evaluation. The body is optional."""
+    options = options or TrainingOptions()
+    if options.labels is not None:
+        if options.method != DEFAULT_METHOD or options.preset:
+            raise InputError("A model from words has its own method. Drop `method` and `preset`, or `labels`.")
+        return _located(await start_from_words(runtime, name, options.labels), response)
+    return _located(await start_training(runtime, name, options.method, options.preset), response)
+
+
+@router.post(
+    "/timeline/jobs",
+    summary="Make a long video's timeline as a job",
+    status_code=202,
+    openapi_extra={"requestBody": REQUEST_BODY},
+    responses=_CANNOT_START,
+)
+async def timeline_job(
+    request: Request, response: Response, runtime: Running, model: ModelQuery = None, threshold: ThresholdQuery = None
+) -> Job:
+    """Takes what `POST /timeline` takes, and has its answer as the result. The video is not kept."""
+    return _located(await start_timeline(runtime, request, model, threshold), response)
+
+
+@router.get("/jobs", summary="List the jobs")
+def list_jobs(runtime: Running) -> list[JobSummary]:
+    """Those of every replica, newest first, without their results."""
+    return runtime.jobs.store.summaries()
+
+
+@router.get("/jobs/{id}", summary="Follow a job", responses=problems.documented(404, 422))
+def read_job(runtime: Running, id: str) -> Job:
+    """Its progress, and in the end its result or its error."""
+    return runtime.jobs.store.get(id)
+
+
+@router.delete("/jobs/{id}", summary="Cancel a job", status_code=202, responses=problems.documented(404, 422, 507))
+def cancel_job(runtime: Running, id: str) -> Job:
+    """Its status becomes `cancelled` a moment later. A job that has ended stays as it is."""
+    return runtime.jobs.store.cancel(id)
+
+
+def _located(job: Job, response: Response) -> Job:
+    response.headers["Location"] = f"/jobs/{job.id}"
+    return job

@@ -1,0 +1,72 @@
+"""Routes that take a video."""
+
+from fastapi import APIRouter, Request, Response
+
+from pipeline.results import Recognition, Timeline
+from service.api import problems
+from service.api.routes import downloads
+from service.api.routes.access import PublicRoute
+from service.api.routes.parameters import ModelQuery, Running, ThresholdQuery
+from service.uploads.form import REQUEST_BODY
+from service.workers import tasks
+
+router = APIRouter(
+    tags=["Recognition"], route_class=PublicRoute, responses=problems.documented(400, 404, 409, 413, 422, 503, 507)
+)
+
+_EXAMPLE = {
+    "status": "recognized",
+    "label": "walk",
+    "best_match": "walk",
+    "confidence": 0.98,
+    "score_type": "svm",
+    "scores": {"walk": 0.76, "run": -0.83, "bend": -1.05},
+    "model": {"name": "basic-actions", "version": 1, "method": "motion-fisher"},
+    "video": {"width": 320, "height": 240, "duration_s": 3.0, "truncated": False},
+    "elapsed_ms": 9.4,
+}
+
+
+@router.post(
+    "/recognize",
+    summary="Name the action in a video",
+    openapi_extra={"requestBody": REQUEST_BODY},
+    responses={200: {"description": "The verdict", "content": {"application/json": {"example": _EXAMPLE}}}},
+)
+async def recognize(
+    request: Request, runtime: Running, model: ModelQuery = None, threshold: ThresholdQuery = None
+) -> Recognition:
+    """One verdict for the whole video, with a score for every class. The video is not kept."""
+    recognition = await runtime.analyse(request, tasks.recognize, model, threshold)
+    runtime.note_answer(request, recognition)
+    return recognition
+
+
+@router.post("/timeline", summary="Say who did what, when and where", openapi_extra={"requestBody": REQUEST_BODY})
+async def timeline(
+    request: Request, runtime: Running, model: ModelQuery = None, threshold: ThresholdQuery = None
+) -> Timeline:
+    """Each tracked actor's segments, with boxes. Time without motion has no segment. The video is not kept."""
+    answer = await runtime.analyse(request, tasks.timeline, model, threshold)
+    runtime.note_answer(request, answer)
+    return answer
+
+
+@router.post(
+    "/explain",
+    summary="Draw what the method saw",
+    openapi_extra={"requestBody": REQUEST_BODY},
+    response_class=Response,
+    responses=downloads.documented(
+        "image/png", "The picture. The header `Actrec-Model` names the version that made it"
+    ),
+)
+async def explain(
+    request: Request, runtime: Running, model: ModelQuery = None, threshold: ThresholdQuery = None
+) -> Response:
+    """A captioned picture of the grounds for the verdict, with the class scores. The video is not kept."""
+    recognition, png = await runtime.analyse(request, tasks.explain, model, threshold)
+    runtime.note_answer(request, recognition)
+    return Response(
+        png, media_type="image/png", headers={"Actrec-Model": f"{recognition.model.name}:{recognition.model.version}"}
+    )

@@ -1,0 +1,115 @@
+"""One connection to `/stream`, from its first message to its close."""
+
+import logging
+from contextlib import AsyncExitStack, suppress
+from functools import partial
+from time import perf_counter
+from typing import Any
+
+from starlette.websockets import WebSocket, WebSocketDisconnect
+
+from actrec.errors import InvalidParameterError, UnauthorizedError, WorkerCrashedError
+from pipeline.errors import ActrecError
+from pipeline.video.live.backlog import MAX_BACKLOG_S
+from service.api import problems
+from service.api.runtime import Runtime
+from service.live import messages, tasks
+from service.live.connection import Connection
+from service.live.inbox import Inbox
+from service.live.messages import Command, SentFrame
+from service.live.origins import check_origin
+from service.live.relay import Relay, close_in_worker
+from service.live.streams import Place
+
+logger = logging.getLogger(__name__)
+
+
+class StreamSession:
+    def __init__(self, socket: WebSocket, runtime: Runtime) -> None:
+        self._socket, self._runtime = socket, runtime
+        self._connection = Connection(socket, runtime.settings)
+        self._logged: dict[str, Any] = {"client": socket.client and socket.client.host}
+
+    async def hold(self, ref: str | None, threshold: str | None) -> None:
+        """Even a refusal accepts the socket: a browser tells a page nothing about a failed handshake."""
+        started_s, code = perf_counter(), "disconnected"
+        await self._socket.accept()
+        # The stream's place is kept until the client has been told, so that a stopping server waits for that.
+        async with AsyncExitStack() as held:
+            with suppress(WebSocketDisconnect):
+                try:
+                    await self._stream(held, ref, threshold)
+                    code = "finished"
+                    await self._connection.close(messages.NORMAL)
+                except ActrecError as error:
+                    code = error.code
+                    await self._fail(code, str(error), messages.close_code(error))
+                except WebSocketDisconnect:
+                    raise
+                except Exception:
+                    logger.exception("A stream failed")
+                    code = problems.BUG_CODE
+                    await self._fail(code, problems.BUG_DETAIL, messages.BUG)
+        self._runtime.streams.metrics.ended.labels(code).inc()
+        if self._runtime.settings.access_log:
+            fields = {**self._logged, "code": code, "duration_ms": round(1000 * (perf_counter() - started_s), 2)}
+            logger.info("stream", extra={"fields": fields})
+
+    async def _stream(self, held: AsyncExitStack, ref: str | None, threshold: str | None) -> None:
+        runtime, settings, headers = self._runtime, self._runtime.settings, self._socket.headers
+        check_origin(headers.get("origin"), host=headers.get("host", ""), allowed=settings.cors_origins)
+        first = await self._connection.receive()
+        self._check_key(first)
+        stream = runtime.resolve(ref), _parse_threshold(threshold), settings.stream_limits
+        place = held.enter_context(runtime.streams.admit())
+        try:
+            opened = await place.host.run(
+                lambda: partial(tasks.open_stream, place.number, *stream), limit_s=settings.request_timeout_s
+            )
+            self._logged["model"] = f"{opened.model.name}:{opened.model.version}"
+            await self._connection.send(
+                {
+                    "type": "ready",
+                    "model": opened.model.model_dump(),
+                    "rate_hz": opened.rate_hz,
+                    "max_ahead_s": MAX_BACKLOG_S,
+                }
+            )
+            metrics = runtime.streams.metrics
+            await Relay(self._connection, place, Inbox(opened.rate_hz, metrics), metrics).run(first)
+        except ActrecError:
+            raise
+        except Exception:
+            await _discard(place)
+            raise
+
+    def _check_key(self, first: SentFrame | Command) -> None:
+        if not self._runtime.settings.require_key:
+            return
+        offered = first.api_key if isinstance(first, Command) else None
+        try:
+            self._runtime.key.check(offered)
+        except UnauthorizedError:
+            raise UnauthorizedError(
+                f"{'The API key is wrong' if offered else 'This server needs the API key'}. Send it as the first "
+                'message, {"api_key": "KEY"}, and never in the URL.'
+            ) from None
+
+    async def _fail(self, code: str, detail: str, close_code: int) -> None:
+        await self._connection.send(messages.error_message(code, detail))
+        await self._connection.close(close_code, code)
+
+
+async def _discard(place: Place) -> None:
+    """Free the worker's state of a stream that could not end in order."""
+    with suppress(WorkerCrashedError, RuntimeError):
+        await close_in_worker(place)
+
+
+def _parse_threshold(text: str | None) -> float | None:
+    if not text:
+        return None
+    with suppress(ValueError):
+        if 0 <= float(text) <= 1:
+            return float(text)
+    raise InvalidParameterError(f"`threshold` is {text!r:.80}. Give a number from 0 to 1.")

@@ -1,0 +1,88 @@
+"""What a worker does with uploaded examples before any is stored: it proves that they can be read."""
+
+import errno
+import lzma
+import tempfile
+import zipfile
+from contextlib import chdir
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from pipeline.errors import DatasetError, InputError, StorageError
+from pipeline.learning.datasets import LabelledClip, SkippedClip, open_dataset
+from pipeline.store import Annotation, NewExample
+from pipeline.store.durable import storage_errors
+from pipeline.video.limits import Limits
+from service.api.teaching.wording import clean_label, clean_subject
+from service.uploads.scratch import temporary_files_in
+from service.workers.child import checkpoint
+
+_ZIP = Path("upload.zip")
+_DISK_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.EACCES, errno.EIO)
+_DAMAGED_ZIP = "The zip is damaged or cut short. Make it again."
+
+
+@dataclass(frozen=True)
+class Unpacked:
+    examples: list[NewExample]
+    skipped: list[SkippedClip]
+    notes: list[str]
+
+
+def inspect_clip(path: Path, annotation: Annotation, limits: Limits) -> NewExample:
+    from pipeline.video.clip import Clip
+    from pipeline.video.frame import FrameParameters
+
+    clip = Clip(path, name=annotation.filename, start_s=annotation.start_s, end_s=annotation.end_s, limits=limits)
+    for _ in clip.frames(FrameParameters()):
+        checkpoint()
+    return NewExample.of(path, annotation, clip.info)
+
+
+def unpacked_size(path: Path) -> int:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return sum(entry.file_size for entry in archive.infolist())
+    except (zipfile.BadZipFile, NotImplementedError, ValueError, OSError) as error:
+        raise DatasetError(_DAMAGED_ZIP) from error
+
+
+def inspect_zip(path: Path, scratch: Path, subject: str | None, limits: Limits, max_bytes: int) -> Unpacked:
+    """Leaves the readable clips under `scratch`. `subject` is for those that have none."""
+    with storage_errors("unpack the zip"):
+        own = Path(tempfile.mkdtemp(dir=scratch))  # An interrupted run of this task may still be at work.
+        (own / _ZIP).symlink_to(path)
+        try:
+            # By a relative name, so that no message shows the caller a path of the server's.
+            with chdir(own), temporary_files_in(own), open_dataset(_ZIP, max_unpacked_bytes=max_bytes) as dataset:
+                examples, skipped = [], list(dataset.skipped)
+                for clip in dataset.clips:
+                    try:
+                        examples.append(inspect_clip(clip.path, _annotate(clip, subject), limits))
+                    except InputError as error:
+                        skipped.append(SkippedClip(clip=clip.title, reason="unreadable", cause=str(error)))
+                return Unpacked([_keep(new, own) for new in examples], skipped, list(dataset.notes))
+        except StorageError as error:
+            # An offset before the file's start, or a name that no file can have, also ends in an OSError.
+            if getattr(error.__cause__, "errno", None) in _DISK_FAULTS:
+                raise
+            raise DatasetError("The zip is damaged, or has names that no file can have. Make it again.") from error
+        except (ValueError, lzma.LZMAError) as error:
+            raise DatasetError(_DAMAGED_ZIP) from error
+
+
+def _annotate(clip: LabelledClip, subject: str | None) -> Annotation:
+    return Annotation(
+        filename=clip.name,
+        label=clean_label(clip.label),
+        subject=clean_subject(clip.subject) or subject,
+        start_s=clip.start_s,
+        end_s=clip.end_s,
+    )
+
+
+def _keep(new: NewExample, folder: Path) -> NewExample:
+    """Take the clip out of the dataset's own folder, which is about to be removed."""
+    if not (kept := folder / new.example.sha256).exists():
+        new.clip.rename(kept)
+    return replace(new, clip=kept)
