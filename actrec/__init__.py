@@ -1,1 +1,14 @@
-"""Says what people in video are doing."""
+"""Says what people in video are doing.
+
+    import actrec
+
+    actrec.load().recognize("clip.mp4").label
+
+The public names are listed in `__init__.pyi`. Each is imported on first use, so a program that only has a `Client`
+loads neither OpenCV nor Numba.
+"""
+
+import lazy_loader
+
+__version__ = "0.1.0"
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -4,7 +4,7 @@ from pipeline.store.built_in import BUILT_IN_NAMES, DEFAULT_MODEL, write_built_i
 from pipeline.store.example_folder import Annotation, NewExample, StoredExample
 from pipeline.store.example_store import ExampleStore
 from pipeline.store.manifest import CrossValidation, Manifest, Provenance, TrainedModel, TrainingSummary
-from pipeline.store.model_store import ModelStore
+from pipeline.store.model_store import DEFAULT_STORE, ModelStore
 from pipeline.store.references import DEFAULT_ALIAS, VersionId
 from pipeline.store.summaries import ExampleSummary, ModelSummary, VersionSummary
 
@@ -12,6 +12,7 @@ __all__ = [
     "BUILT_IN_NAMES",
     "DEFAULT_ALIAS",
     "DEFAULT_MODEL",
+    "DEFAULT_STORE",
     "Annotation",
     "CrossValidation",
     "ExampleStore",

@@ -27,6 +27,8 @@ from pipeline.store.write_lock import WriteLock
 if TYPE_CHECKING:
     from pipeline.recognition.recognizer import Model
 
+DEFAULT_STORE = Path("model_store")
+
 
 class ModelStore:
     """A folder of models, plus the built-in ones. It caches nothing, so any number of processes can share it.

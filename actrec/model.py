@@ -1,0 +1,130 @@
+"""A stored model, and what it can say about video."""
+
+import math
+import os
+from collections.abc import Callable, Generator, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import cast
+
+from actrec.arguments import PathArgument, check_threshold, open_store
+from actrec.errors import InvalidParameterError
+from actrec.results import Explanation
+from actrec.video import EncodedClip, Video, accept_video
+from pipeline import explanation
+from pipeline.recognition import clip, recognizer
+from pipeline.results import Recognition, Timeline
+from pipeline.store import DEFAULT_MODEL, Manifest, ModelStore, VersionId
+from pipeline.timeline.events import WatchEvent
+from pipeline.timeline.watching import watch_sources
+from pipeline.timeline.whole_video import build_timeline
+from pipeline.video.frame import Source
+from pipeline.video.limits import DEFAULT_LIMITS, Limits
+from pipeline.video.live.address import parse_addresses
+
+
+@dataclass(frozen=True, repr=False)
+class Model(recognizer.Model):
+    """One version of a model, from `load` or `train`. It never changes, and threads may share it.
+
+    `video` is a path, bytes, an open file, or RGB frames with their `fps`. `threshold` is the confidence, from 0 to
+    1, that the best match needs to become the label.
+    """
+
+    store: ModelStore
+    limits: Limits = DEFAULT_LIMITS
+    threads: int = 1
+
+    def __repr__(self) -> str:
+        return f"<actrec.Model {self.ref} ({self.info.method}): {', '.join(self.labels)}>"
+
+    @property
+    def ref(self) -> str:
+        """Such as `mine:3`."""
+        return f"{self.info.name}:{self.info.version}"
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return self.recognizer.labels
+
+    @property
+    def manifest(self) -> Manifest:
+        """Its settings, a summary of its training data, and its cross-validated accuracy."""
+        return self.store.manifest(VersionId(self.info.name, self.info.version))
+
+    def recognize(
+        self, video: Video | Source, *, fps: float | None = None, threshold: float | None = None
+    ) -> Recognition:
+        """What the most prominent person in a clip does."""
+        with self._open(video, fps) as source:
+            return clip.recognize(source, self, threshold=check_threshold(threshold))
+
+    def timeline(
+        self,
+        video: Video | Source,
+        *,
+        fps: float | None = None,
+        threshold: float | None = None,
+        progress: Callable[[float], None] | None = None,
+    ) -> Timeline:
+        """Who did what, when and where. `progress` is told how many seconds of video have been read."""
+        with self._open(video, fps) as source:
+            return build_timeline(source, self, threshold=check_threshold(threshold), progress=progress)
+
+    def explain(
+        self, video: Video | Source, *, fps: float | None = None, threshold: float | None = None
+    ) -> Explanation:
+        """The answer of `recognize`, with a picture of what the method saw."""
+        with self._open(video, fps) as source:
+            explained = explanation.explain(source, self, threshold=check_threshold(threshold))
+        return Explanation(explained.recognition, explained.png)
+
+    def watch(
+        self,
+        *sources: PathArgument | int,
+        threshold: float | None = None,
+        timeout_s: float = 10.0,
+        should_stop: Callable[[], bool] = lambda: False,
+    ) -> Generator[WatchEvent, None, None]:
+        """Each action as it starts and ends on cameras: URLs, webcams' numbers, or files played at their own pace.
+
+        A source that gives no picture for `timeout_s` is reconnected. Once `should_stop` is true, open actions end.
+        """
+        if not sources or not 0 < timeout_s < math.inf:
+            raise InvalidParameterError("Give at least one source to watch, and a timeout above 0 seconds.")
+        return watch_sources(
+            parse_addresses([str(source) for source in sources]),
+            self,
+            threshold=check_threshold(threshold),
+            limits=self.limits,
+            patience_s=timeout_s,
+            should_stop=should_stop,
+        )
+
+    @contextmanager
+    def _open(self, video: Video | Source, fps: float | None) -> Iterator[Source]:
+        if callable(getattr(video, "frames", None)):
+            yield cast(Source, video)
+            return
+        with accept_video(cast(Video, video), fps) as given:
+            yield (replace(given, threads=self.threads) if isinstance(given, EncodedClip) else given).open(self.limits)
+
+
+def load(
+    ref: str | None = None,
+    store: PathArgument | None = None,
+    *,
+    limits: Limits = DEFAULT_LIMITS,
+    threads: int = 1,
+    download: bool = True,
+) -> Model:
+    """The version that `name`, `name:3` or `name@alias` means now. The defaults are those of the command line.
+
+    `limits` bounds the video that the model accepts, and large pictures are decoded on up to `threads` threads.
+    Pretrained weights that the model needs are fetched, unless `download` is false.
+    """
+    models = open_store(store)
+    loaded = models.load(models.resolve(ref or os.environ.get("ACTREC_DEFAULT_MODEL") or DEFAULT_MODEL))
+    if download:
+        loaded.recognizer.method.provisioned()
+    return Model(loaded.info, loaded.recognizer, models, limits, threads)
