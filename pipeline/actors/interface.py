@@ -13,6 +13,10 @@ class ActorTracker(ABC):
 
     settled_s = 0.0
     """Every view up to this time has been given out."""
+    saw_motion = False
+    """Something has moved, whether or not it was an actor. A tracker whose actors are all that moves leaves it off."""
+    is_crowded = False
+    """More actors were seen at once than the finder's limit, and only the most prominent were followed."""
 
     @abstractmethod
     def push(self, frame: Frame) -> list[View]:

@@ -37,6 +37,31 @@ class Box(NamedTuple):
         across = (left if left > x0 else x0) - (right if right < x1 else x1)
         return across, (top if top > y0 else y0) - (bottom if bottom < y1 else y1)
 
+    @property
+    def area(self) -> float:
+        return self.width * self.height
+
+    def overlap(self, other: "Box") -> float:
+        """The area that the two share."""
+        across, down = self.gaps(other)
+        return across * down if across < 0 and down < 0 else 0.0
+
+    def widened(self, margin: float) -> "Box":
+        return Box(self[0] - margin, self[1] - margin, self[2] + margin, self[3] + margin)
+
+
+class Pose(NamedTuple):
+    """A person's joints, in the order of `pipeline.actors.person.joints.NAMES`."""
+
+    points: Floats
+    """(33, 2), in pixels of the frame. A hidden joint has a guessed place, which may be outside the frame."""
+    world: Floats
+    """(33, 3), in metres from the middle of the hips, along the camera's axes: x right, y down and z away."""
+    visibility: Floats
+    """(33,), from 0 to 1. Low for a joint that is hidden or outside the frame."""
+    confidence: float
+    """From 0 to 1. It falls while the pose is only carried along by motion."""
+
 
 @dataclass(frozen=True, slots=True)
 class FramePair:
@@ -81,6 +106,8 @@ class View:
     """Entering or leaving, and only partly in the frame."""
     is_resting: bool = False
     """Seen, and keeping still. An actor who is absent has no view at all."""
+    pose: Pose | None = None
+    """Always there in a view from the `person` finder."""
 
     @property
     def time_s(self) -> float:

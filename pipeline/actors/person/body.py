@@ -1,0 +1,50 @@
+"""What a pose says about the body: its bounds, its length, and whether another pose is the same."""
+
+import numpy as np
+
+from pipeline.actors.person.joints import ANKLES, EARS, HIPS, KNEES, MAIN, MIRRORED, SHOULDERS, TRUNK
+from pipeline.actors.view import Box, Pose
+
+_LEVELS = np.array([SHOULDERS, HIPS, KNEES, ANKLES])
+_LENGTHS_M = np.array([0.32, 0.48, 0.38, 0.42])
+"""What each of those levels adds to the length of the body that the network assumes."""
+
+
+def pixels_per_metre(pose: Pose) -> float:
+    weights = pose.visibility + 0.02
+    both = np.hstack([pose.points, pose.world[:, :2]])
+    spread = weights @ (both - weights @ both / weights.sum()) ** 2
+    return float(np.sqrt(spread[:2].sum() / max(spread[2:].sum(), 1e-6)))
+
+
+def body_length(pose: Pose) -> float:
+    """Pixels from the top of the head to the last visible joint, were the body stretched out across the picture."""
+    seen = np.clip(2 * pose.visibility[_LEVELS].max(axis=1) - 0.2, 0, 1)
+    seen[0] = 1
+    return pixels_per_metre(pose) * max(float(seen @ _LENGTHS_M), 0.55)
+
+
+def body_box(pose: Pose, shape: tuple[int, ...]) -> Box:
+    """The visible joints with flesh on them, within a frame of this shape."""
+    scale, is_seen = pixels_per_metre(pose), pose.visibility > 0.2
+    is_seen[TRUNK] = True
+    points, head = pose.points[is_seen], pose.points[EARS].mean(axis=0)
+    low = np.minimum(points.min(axis=0) - 0.07 * scale, head - 0.16 * scale)
+    high = np.maximum(points.max(axis=0) + 0.07 * scale, head + 0.16 * scale)
+    low = np.clip(low, 0, (shape[1] - 1, shape[0] - 1))
+    return Box(*low.tolist(), *np.clip(high, low + 1, shape[1::-1]).tolist())
+
+
+def pose_distance(one: Pose, other: Pose) -> float:
+    """Mean pixels between the joints that both show, whichever side each calls left."""
+    return min(labelled_distance(one, other), labelled_distance(one, turned(other)))
+
+
+def labelled_distance(one: Pose, other: Pose, joints: list[int] = MAIN) -> float:
+    weights = np.minimum(one.visibility, other.visibility)[joints] + 0.02
+    return float(weights @ np.hypot(*(one.points - other.points)[joints].T) / weights.sum())
+
+
+def turned(pose: Pose) -> Pose:
+    """The same outline read as facing the other way: left and right change places, and so do near and far."""
+    return Pose(pose.points[MIRRORED], pose.world[MIRRORED] * (1, 1, -1), pose.visibility[MIRRORED], pose.confidence)
