@@ -83,3 +83,9 @@ $(BIN)/python:
 .venv-peer/bin/python:
 	$(PYTHON) -m venv .venv-peer
 	$@ -m pip install --quiet -c constraints.txt torch==2.13.0 pytorchvideo==0.1.5 av numpy || { rm -rf .venv-peer; exit 1; }
+
+# So does stock MediaPipe, which needs NumPy 1. Pose uses none of the large packages that it also asks for.
+.venv-mediapipe/bin/python:
+	$(PYTHON) -m venv .venv-mediapipe
+	$@ -m pip install --quiet absl-py attrs flatbuffers matplotlib 'numpy<2' 'opencv-python-headless<4.12' 'protobuf<5' \
+		&& $@ -m pip install --quiet --no-deps mediapipe==0.10.21 || { rm -rf .venv-mediapipe; exit 1; }
