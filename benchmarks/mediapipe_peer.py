@@ -17,9 +17,11 @@ from mediapipe.python.solutions.pose import Pose
 
 
 def follow(path: str) -> dict[str, Any]:
-    video, times_s, rows, cpu_s = cv2.VideoCapture(path, cv2.CAP_FFMPEG, [cv2.CAP_PROP_N_THREADS, 1]), [], [], 0.0
+    video = cv2.VideoCapture(path, cv2.CAP_FFMPEG, [cv2.CAP_PROP_N_THREADS, 1])
     if not video.isOpened():
         sys.exit(f"Cannot read {path}")
+    rows: list[Any] = []
+    times_s, cpu_s = [], 0.0
     with Pose() as pose:
         while (picture := video.read()[1]) is not None:
             started_s = process_time()
