@@ -1,6 +1,7 @@
-"""The branches of the error tree that only a server or its client can raise."""
+"""Every error, under `ActrecError`: those of the pipeline, and those that only a server or its client raises."""
 
-from pipeline.errors import ActrecError, ConflictError, InputError, LimitExceededError, NotFoundError
+from pipeline.errors import *  # noqa: F403
+from pipeline.errors import ActrecError, InputError, LimitExceededError, NotFoundError
 
 
 class SettingsError(ActrecError):
@@ -19,10 +20,6 @@ class UnauthorizedError(ActrecError):
 
 class JobNotFoundError(NotFoundError):
     code = "job_not_found"
-
-
-class TrainingInProgressError(ConflictError):
-    code = "training_in_progress"
 
 
 class InvalidLabelError(InputError):
@@ -101,3 +98,13 @@ class MessageTooLargeError(LimitExceededError):
 
 class StreamIdleError(LimitExceededError):
     code = "stream_idle"
+
+
+def error_class(code: str) -> type[ActrecError]:
+    """The class of a server's error. A code that this release does not know is a `ServerError`."""
+    classes = [ActrecError]
+    for known in classes:
+        if known.code == code:
+            return known
+        classes += known.__subclasses__()
+    return ServerError

@@ -95,6 +95,16 @@ class VersionInUseError(ConflictError):
     code = "version_in_use"
 
 
+class TrainingInProgressError(ConflictError):
+    code = "training_in_progress"
+
+
+class MissingClipsError(ConflictError):
+    """A training would make a model forget, because the clips that it learned from cannot be found."""
+
+    code = "missing_clips"
+
+
 class ExampleConflictError(ConflictError):
     """The same clip is already stored, under another label or subject."""
 

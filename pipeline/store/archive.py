@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pipeline.errors import InputError
 from pipeline.store.bundle import MANIFEST, Bundle, check_unpacked_size
-from pipeline.store.durable import put_file, storage_errors
+from pipeline.store.durable import PUBLIC_FILE, put_file, storage_errors
 
 
 def pack_archive(bundle: Bundle) -> bytes:
@@ -22,12 +22,12 @@ def pack_archive(bundle: Bundle) -> bytes:
 
 def write_archive(content: bytes, path: Path) -> None:
     with storage_errors(f"write {path}"), tempfile.TemporaryDirectory(dir=path.parent, prefix=".") as scratch:
-        put_file(path, content, scratch=Path(scratch))
+        put_file(path, content, scratch=Path(scratch), mode=PUBLIC_FILE)
 
 
 def read_archive(path: Path, title: str) -> Bundle:
     """Entries are read by their fixed names and never extracted, so none can land outside the store."""
-    not_a_model = f"{title} is not an exported model. Make one with `actrec models export`."
+    not_a_model = f"{title} is not an exported model. Export a version, and give that file."
     try:
         archive = zipfile.ZipFile(path)
     except OSError as error:

@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 from pipeline.errors import InvalidNameError
-from pipeline.store.bundle import Bundle
+from pipeline.store.bundle import PROVENANCE, Bundle
 from pipeline.store.durable import make_folder, storage_errors
 from pipeline.store.manifest import TrainedModel
 from pipeline.store.model_folder import ModelFolder
@@ -33,4 +33,5 @@ def write_built_in(name: str, model: TrainedModel, root: Path = BUILT_IN_ROOT, *
             shutil.rmtree(folder.version_path(old))
         with tempfile.TemporaryDirectory(dir=root, prefix=".") as scratch:
             folder.add_version(bundle, scratch=Path(scratch))
+        (folder.version_path(version) / PROVENANCE).chmod(0o644)  # It ships to every user of an installation.
     return bundle.id

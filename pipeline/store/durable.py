@@ -2,13 +2,18 @@
 
 import os
 import shutil
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
 from pipeline.errors import StorageError
+
+# The modes of new files and folders, before the umask.
+PRIVATE_FILE, PRIVATE_FOLDER = 0o600, 0o700
+PUBLIC_FILE, PUBLIC_FOLDER = 0o666, 0o777
+_OTHER_USERS = 0o077
 
 
 @contextmanager
@@ -23,8 +28,6 @@ def storage_errors(action: str) -> Iterator[None]:
 
 
 def sync_folder(folder: Path) -> None:
-    if os.name == "nt":  # Windows cannot open a folder, and NTFS journals renames anyway.
-        return
     descriptor = os.open(folder, os.O_RDONLY)
     try:
         os.fsync(descriptor)
@@ -32,11 +35,22 @@ def sync_folder(folder: Path) -> None:
         os.close(descriptor)
 
 
-def make_folder(folder: Path) -> None:
+def make_folder(folder: Path, mode: int = PUBLIC_FOLDER) -> None:
+    """`mode` is for the folder itself, not for missing parents."""
     if not folder.is_dir():
         make_folder(folder.parent)
-        folder.mkdir(exist_ok=True)
+        folder.mkdir(mode, exist_ok=True)
         sync_folder(folder.parent)
+
+
+def make_private(path: Path) -> None:
+    """Close a file or a whole folder to other users. What is missing, read-only or someone else's stays as it is."""
+    with suppress(OSError):
+        if (mode := path.stat().st_mode) & _OTHER_USERS:
+            for entry in path.iterdir() if path.is_dir() else ():
+                if not entry.is_symlink():
+                    make_private(entry)
+            path.chmod(mode & ~_OTHER_USERS)
 
 
 def move(source: Path, target: Path) -> None:
@@ -46,20 +60,10 @@ def move(source: Path, target: Path) -> None:
     sync_folder(source.parent)
 
 
-def put_file(target: Path, content: bytes, *, scratch: Path, mode: int = 0o666) -> None:
+def put_file(target: Path, content: bytes, *, scratch: Path, mode: int = PRIVATE_FILE) -> None:
     """Create or replace `target`. `scratch` is an empty folder on the same file system."""
-    _write(scratch / "file", content, mode)
+    write_file(scratch / "file", content, mode)
     move(scratch / "file", target)
-
-
-def stage_folder(files: Mapping[str, bytes], *, scratch: Path) -> Path:
-    """Write a folder under `scratch`, ready to `move` into place."""
-    staged = scratch / "folder"
-    staged.mkdir()
-    for name, content in files.items():
-        _write(staged / name, content)
-    sync_folder(staged)
-    return staged
 
 
 def copy_file(source: Path, staged: Path) -> None:
@@ -68,13 +72,13 @@ def copy_file(source: Path, staged: Path) -> None:
         shutil.copyfileobj(original, file, 2**20)
 
 
-def _write(path: Path, content: bytes, mode: int = 0o666) -> None:
+def write_file(path: Path, content: bytes, mode: int) -> None:
     with _creating(path, mode) as file:
         file.write(content)
 
 
 @contextmanager
-def _creating(path: Path, mode: int = 0o666) -> Iterator[BinaryIO]:
+def _creating(path: Path, mode: int = PRIVATE_FILE) -> Iterator[BinaryIO]:
     with open(path, "xb", opener=partial(os.open, mode=mode)) as file:
         yield file
         file.flush()

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import shutil
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -11,11 +12,12 @@ from pydantic import Field, ValidationError
 
 from pipeline.errors import ConflictError
 from pipeline.results import Result, VideoInfo
-from pipeline.store.durable import put_file
+from pipeline.store.durable import PRIVATE_FILE, put_file
 from pipeline.store.model_folder import list_names
 
 _ID = re.compile(r"[0-9a-f]{20}")
 _SHA256 = re.compile(r"[0-9a-f]{64}")
+_DELETED = re.compile(rf"({_ID.pattern})\.({_SHA256.pattern})\.deleted")
 
 
 class Annotation(Result):
@@ -38,9 +40,13 @@ class StoredExample(Annotation):
     created_at: datetime
 
 
+def example_id(sha256: str, start_s: float | None, end_s: float | None) -> str:
+    return hashlib.sha256(f"{sha256} {start_s or 0.0} {end_s}".encode()).hexdigest()[:20]
+
+
 @dataclass(frozen=True)
 class NewExample:
-    """An example on its way in, and where its clip is meanwhile."""
+    """An example that is not stored yet, and the temporary file that holds its clip."""
 
     example: StoredExample
     clip: Path
@@ -49,10 +55,9 @@ class NewExample:
     def of(cls, clip: Path, annotation: Annotation, video: VideoInfo) -> "NewExample":
         with clip.open("rb") as file:
             sha256 = hashlib.file_digest(file, "sha256").hexdigest()
-        identity = f"{sha256} {annotation.start_s or 0.0} {annotation.end_s}"
         example = StoredExample(
             **dict(annotation),
-            id=hashlib.sha256(identity.encode()).hexdigest()[:20],
+            id=example_id(sha256, annotation.start_s, annotation.end_s),
             sha256=sha256,
             size_bytes=clip.stat().st_size,
             video=video,
@@ -63,7 +68,7 @@ class NewExample:
 
 @dataclass(frozen=True, slots=True)
 class ExampleFolder:
-    """Reading needs no lock. A clip arrives before its first record, and leaves after its last."""
+    """Reading needs no lock. A clip is written before the first record that names it, and removed after the last."""
 
     path: Path
 
@@ -99,8 +104,24 @@ class ExampleFolder:
             raise FileNotFoundError(example_id)
         return self.path / f"{example_id}.json"
 
+    def note_deletion(self, example_id: str) -> None:
+        """Leave an empty file, so that training can tell a clip that was deleted on purpose from a missing one."""
+        with suppress(OSError, ConflictError):  # A full disk or a damaged record must not prevent the deletion.
+            if example := self.read(example_id):
+                (self.path / f"{example.id}.{example.sha256}.deleted").touch(PRIVATE_FILE)
+
+    def deleted(self) -> dict[str, str]:
+        """The SHA-256 of each deleted example's clip, by the example's id."""
+        return {match[1]: match[2] for name in list_names(self.path) if (match := _DELETED.fullmatch(name))}
+
+    def remove_unused(self) -> None:
+        """Remove the clips that no example names, and the features if no example is left."""
+        if not self.ids():
+            shutil.rmtree(self.features, ignore_errors=True)
+        self.remove_unused_clips()
+
     def remove_unused_clips(self) -> None:
-        """Goes by the store's own names: a store may be a folder in which a user has some other `examples`."""
+        """Only files that are named by a hash: the user may keep some other `examples` folder under the store."""
         with suppress(ConflictError):  # A damaged record may need any of the clips.
             used = {example.sha256 for example in self.read_all()}
             for name in set(filter(_SHA256.fullmatch, list_names(self.clips))) - used:

@@ -1,12 +1,13 @@
 """The example clips that models are taught from."""
 
-import shutil
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from pipeline.errors import ExampleConflictError, ExampleNotFoundError, ModelNotFoundError
-from pipeline.store.durable import copy_file, move, sync_folder
+from pipeline.errors import ExampleConflictError, ExampleNotFoundError, ModelNotFoundError, StorageError
+from pipeline.store.durable import PRIVATE_FOLDER, copy_file, make_folder, move, sync_folder
 from pipeline.store.example_folder import ExampleFolder, NewExample, StoredExample
 from pipeline.store.model_store import ModelStore
 from pipeline.store.summaries import ExampleSummary
@@ -76,18 +77,36 @@ class ExampleStore:
         with self._lock.take():
             if example_id not in folder.ids():
                 raise _no_example(name, example_id)
+            if self._models.aliases(name):  # Only a model that has versions can have learned from it.
+                folder.note_deletion(example_id)
             folder.record(example_id).unlink()
             sync_folder(folder.path)
-            folder.remove_unused_clips()
-            if not folder.ids():
-                shutil.rmtree(folder.features, ignore_errors=True)
+            if not self._models.trainings.is_running(name):
+                folder.remove_unused()
+
+    @contextmanager
+    def hold_for_training(self, name: str) -> Iterator[list[StoredExample]]:
+        """The model's examples as they are now. Until the block ends their clips stay, and so does the model."""
+        self._models.check_publishable(name)
+        self._models.make_private()
+        with self._lock.take():
+            examples, hold = self.folder(name).read_all(), self._models.trainings.hold(name)
+        try:
+            with hold:
+                yield examples
+        finally:
+            if examples:
+                with suppress(StorageError), self._lock.take():  # Some may have been deleted meanwhile.
+                    if not self._models.trainings.is_running(name):
+                        self.folder(name).remove_unused()
 
     def sweep(self) -> None:
         """Remove the clips that a killed writer left without a record."""
         if folders := [ExampleFolder(path) for path in self._models.root.glob("*/examples")]:
             with self._lock.take():
                 for folder in folders:
-                    folder.remove_unused_clips()
+                    if not self._models.trainings.is_running(folder.path.parent.name):
+                        folder.remove_unused_clips()
 
     def folder(self, name: str) -> ExampleFolder:
         return self._models.example_folder(name)
@@ -99,6 +118,8 @@ class ExampleStore:
             staged.hardlink_to(next(self._models.root.glob(f"*/examples/clips/{sha256}")))
         except (StopIteration, OSError):
             copy_file(new.clip, staged)
+        make_folder(folder.path, PRIVATE_FOLDER)
+        make_folder(folder.clips, PRIVATE_FOLDER)
         move(staged, folder.clips / sha256)
 
 

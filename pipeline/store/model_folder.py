@@ -1,12 +1,40 @@
-"""The layout of one model's folder: `<version>/` for each version, and `aliases/<alias>` holding a number."""
+"""The layout of one model's folder: `<version>/`, `aliases/<alias>` holding a number, and `sources/<version>.json`."""
 
+import json
 import os
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from pipeline.store.bundle import Bundle
-from pipeline.store.durable import move, put_file, stage_folder, sync_folder
+from pipeline.store.bundle import PROVENANCE, Bundle
+from pipeline.store.durable import (
+    PRIVATE_FILE,
+    PRIVATE_FOLDER,
+    PUBLIC_FILE,
+    make_folder,
+    make_private,
+    move,
+    put_file,
+    sync_folder,
+    write_file,
+)
 from pipeline.store.references import ALIAS, DEFAULT_ALIAS, VERSION
+
+
+@dataclass(frozen=True, slots=True)
+class SourceClip:
+    """A clip outside the store that a version was trained on. The next training can use it while it stays there."""
+
+    path: str
+    """Absolute: of the clip, or of the zip that holds it."""
+    zipped: bool
+    sha256: str
+    name: str
+    """Relative to its dataset."""
+    label: str
+    subject: str | None
+    start_s: float | None
+    end_s: float | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,8 +59,33 @@ class ModelFolder:
         names = sorted(filter(ALIAS.fullmatch, list_names(self.path / "aliases")))
         return {alias: version for alias in names if (version := self.alias_target(alias))}
 
-    def add_version(self, bundle: Bundle, *, scratch: Path) -> None:
-        staged = stage_folder(bundle.files(), scratch=scratch)
+    def sources_path(self, version: int) -> Path:
+        """Outside the version's own folder, which holds no paths and can be copied anywhere."""
+        return self.path / "sources" / f"{version}.json"
+
+    def sources(self, version: int) -> list[SourceClip] | None:
+        """None if they are not known, as for an imported version. Empty if it learned only from stored examples."""
+        try:
+            return [SourceClip(**fields) for fields in json.loads(self.sources_path(version).read_bytes())]
+        except (OSError, ValueError, TypeError):
+            return None
+
+    def make_private(self) -> None:
+        """Close what release 0.1 left open to other users."""
+        make_private(self.path / "examples")
+        for version in self.versions():
+            make_private(self.version_path(version) / PROVENANCE)
+
+    def add_version(self, bundle: Bundle, sources: Sequence[SourceClip] | None = None, *, scratch: Path) -> None:
+        (staged := scratch / "version").mkdir()
+        for name, content in bundle.files().items():
+            write_file(staged / name, content, PRIVATE_FILE if name == PROVENANCE else PUBLIC_FILE)
+        sync_folder(staged)
+        record = self.sources_path(bundle.id.version)
+        record.unlink(missing_ok=True)  # A killed writer may have left one under this number.
+        if sources is not None:
+            make_folder(record.parent, PRIVATE_FOLDER)
+            put_file(record, json.dumps([asdict(clip) for clip in sources]).encode(), scratch=scratch)
         # The alias goes first: a folder without versions is no model, so none is ever seen without its default.
         if not self.versions():
             self.set_alias(DEFAULT_ALIAS, bundle.id.version, scratch=scratch)
@@ -62,4 +115,4 @@ def read_number(path: Path | str) -> int | None:
 
 
 def write_number(path: Path, number: int, *, scratch: Path) -> None:
-    put_file(path, f"{number}\n".encode(), scratch=scratch)
+    put_file(path, f"{number}\n".encode(), scratch=scratch, mode=PUBLIC_FILE)

@@ -1,5 +1,6 @@
 """The store's operations and the rules that they keep."""
 
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from datetime import UTC, datetime
 from pathlib import Path
@@ -10,6 +11,7 @@ from pipeline.errors import (
     DamagedModelError,
     ModelNotFoundError,
     ReadOnlyModelError,
+    TrainingInProgressError,
     VersionInUseError,
 )
 from pipeline.results import ModelInfo
@@ -18,11 +20,11 @@ from pipeline.store.built_in import BUILT_IN_NAMES, BUILT_IN_ROOT
 from pipeline.store.bundle import Bundle, FileReader, read_manifest, renamed
 from pipeline.store.durable import move
 from pipeline.store.example_folder import ExampleFolder
+from pipeline.store.locks import TrainingLocks, WriteLock
 from pipeline.store.manifest import Manifest, Provenance, TrainedModel
-from pipeline.store.model_folder import ModelFolder, list_names, read_number, write_number
+from pipeline.store.model_folder import ModelFolder, SourceClip, list_names, read_number, write_number
 from pipeline.store.references import DEFAULT_ALIAS, NAME, VersionId, check_alias, check_name, parse_reference
 from pipeline.store.summaries import ModelSummary, VersionSummary
-from pipeline.store.write_lock import WriteLock
 
 if TYPE_CHECKING:
     from pipeline.recognition.recognizer import Model
@@ -40,6 +42,7 @@ class ModelStore:
         self.root = root
         self._lock = WriteLock(root)
         self.example_lock = WriteLock(root, "examples-")
+        self.trainings = TrainingLocks(root / ".training")
 
     def resolve(self, ref: str) -> VersionId:
         """The version that `name`, `name:3` or `name@alias` means at this moment."""
@@ -68,6 +71,18 @@ class ModelStore:
     def provenance(self, version_id: VersionId) -> Provenance:
         return self._read(version_id).provenance()
 
+    def sources(self, version_id: VersionId) -> list[SourceClip] | None:
+        """The clips outside the store that a version was trained on, or None if that is not recorded."""
+        return self._holding(version_id).sources(version_id.version)
+
+    def lost_labels(self, version_id: VersionId, alias: str = DEFAULT_ALIAS) -> list[str]:
+        """The labels that callers of `alias` get now, and would no longer get from this version."""
+        try:
+            known = self.manifest(self.resolve(f"{version_id.name}@{alias}")).labels
+        except (ModelNotFoundError, DamagedModelError):
+            return []
+        return sorted(set(known) - set(self.manifest(version_id).labels))
+
     def fetch(self, version_id: VersionId) -> None:
         """Verify a version, and download the pretrained weights that it needs unless this machine has them."""
         self._read(version_id).method().provisioned()
@@ -94,6 +109,9 @@ class ModelStore:
     def names(self) -> list[str]:
         """Of the models that have a version or an example."""
         return [name for name in self._folder_names() if self._has_content(name)]
+
+    def was_deleted(self, name: str) -> bool:
+        return self._counter(name).exists() and not self._has_content(name)
 
     def example_folder(self, name: str) -> ExampleFolder:
         return ExampleFolder(self._folder(name).path / "examples")
@@ -144,10 +162,10 @@ class ModelStore:
             if aliases := [alias for alias, version in folder.aliases().items() if version == version_id.version]:
                 raise VersionInUseError(
                     f"{version_id} is in use as {', '.join(f'{version_id.name}@{alias}' for alias in aliases)}. "
-                    "Point that at another version first, or delete the whole model with "
-                    f"`actrec models delete {version_id.name} --all`."
+                    "Point that at another version first, or delete the whole model."
                 )
             self._discard(version_id.name, folder.version_path(version_id.version), scratch)
+            folder.sources_path(version_id.version).unlink(missing_ok=True)
 
     def delete_model(self, name: str) -> None:
         """Delete a model with all its versions, aliases and examples."""
@@ -157,6 +175,8 @@ class ModelStore:
         with self.example_lock.take(), self._changing(name) as scratch:
             if not self._has_content(name):
                 raise self._no_model(name)
+            if self.trainings.is_running(name):  # Its new version would bring the model back.
+                raise TrainingInProgressError(f"{name} is being trained. Wait for that training, or stop it.")
             self._discard(name, self._folder(name).path, scratch)
 
     def archive(self, version_id: VersionId) -> bytes:
@@ -171,18 +191,24 @@ class ModelStore:
         bundle = read_archive(archive, archive.name)
         return self.add(bundle.manifest.name if name is None else name, bundle)
 
-    def add(self, name: str, bundle: Bundle) -> VersionId:
+    def add(self, name: str, bundle: Bundle, sources: Sequence[SourceClip] | None = None) -> VersionId:
         """Make a packed or verified bundle the next version of `name`."""
         with self._changing(name) as scratch:
             self.check_name_is_usable(name)
             version_id = VersionId(name, self._highest_version(name) + 1)
-            self._folder(name).add_version(bundle.renamed(version_id), scratch=scratch)
+            self._folder(name).add_version(bundle.renamed(version_id), sources, scratch=scratch)
         return version_id
 
     def sweep(self) -> None:
-        """Remove what killed writers left. The next write would do so too."""
+        """For a server's start: remove what killed writers left, and close what is open to other users."""
+        self.make_private()
         self._lock.sweep()
         self.example_lock.sweep()
+
+    def make_private(self) -> None:
+        """Close the examples and the subjects' names of an older store to other users."""
+        for name in set(self.names()) - set(BUILT_IN_NAMES):
+            self._folder(name).make_private()
 
     def _discard(self, name: str, path: Path, scratch: Path) -> None:
         write_number(self._counter(name), self._highest_version(name), scratch=scratch)

@@ -8,7 +8,7 @@ from pathlib import Path
 from actrec.errors import SettingsError, UnauthorizedError
 from pipeline.errors import StorageError
 from pipeline.store.durable import put_file, storage_errors
-from pipeline.store.write_lock import WriteLock
+from pipeline.store.locks import WriteLock
 from service.settings import Settings
 
 logger = logging.getLogger(__name__)

@@ -24,12 +24,6 @@ async def set_alias(runtime: Runtime, version: VersionId, alias: str) -> None:
     await run_in_threadpool(runtime.store.set_alias, version, alias, verified=True)
 
 
-def delete_model(runtime: Runtime, name: str) -> None:
-    # A training that went on would bring the model back.
-    with runtime.jobs.store.without_training(name):
-        runtime.store.delete_model(name)
-
-
 async def import_version(runtime: Runtime, request: Request, name: str) -> Manifest:
     await run_in_threadpool(runtime.store.check_name_is_usable, name)
     async with runtime.receiving() as spool:

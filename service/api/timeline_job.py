@@ -9,7 +9,7 @@ from actrec.video import EncodedVideo
 from pipeline.results import Timeline
 from pipeline.video.limits import Limits
 from service.api.runtime import Runtime
-from service.jobs.records import Job, Progress
+from service.jobs.records import Job, JobProgress
 from service.jobs.work import Reporter, Work
 from service.uploads.body import receive_video
 from service.uploads.spool import Spool
@@ -41,6 +41,6 @@ def _compute(
 
     def progress(done_s: float) -> None:
         fraction = round(min(done_s / total_s, 1), 4) if total_s else None
-        report(Progress(stage="analysing", done=round(done_s, 2), total=total_s, fraction=fraction))
+        report(JobProgress(stage="analysing", done=round(done_s, 2), total=total_s, fraction=fraction))
 
     return tasks.timeline(video.open(limits), model=model, threshold=threshold, progress=progress)

@@ -11,13 +11,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
-from pydantic import BaseModel, TypeAdapter, ValidationError
+from pydantic import BaseModel, ValidationError
 
 from pipeline.results import Timeline
-from pipeline.store.durable import put_file, storage_errors
-from service.jobs.records import Failure, JobSummary, Progress, TrainingResult
+from pipeline.store.durable import PRIVATE_FILE, put_file, storage_errors
+from service.jobs.records import Failure, JobProgress, JobSummary, TrainingResult
 
-_RESULT: TypeAdapter[TrainingResult | Timeline] = TypeAdapter(TrainingResult | Timeline)
 _INTERRUPTED = Failure(
     code="interrupted",
     detail="The server stopped, or could no longer write to its store, before this job ended. "
@@ -31,12 +30,13 @@ class JobFolder:
 
     def claim(self) -> BinaryIO:
         """The job counts as alive until this file is closed."""
-        owner = (self.path / "owner").open("xb")
+        (self.path / "owner").touch(PRIVATE_FILE, exist_ok=False)
+        owner = (self.path / "owner").open("wb")
         fcntl.flock(owner, fcntl.LOCK_EX)
         return owner
 
     def read(self) -> JobSummary | None:
-        # In this order: an owner writes the job's end before it lets go.
+        # The lock is tested first, because the server writes a job's final status before it releases the lock.
         owned = self.is_owned()
         try:
             job = JobSummary.model_validate_json((self.path / "job.json").read_bytes())
@@ -49,28 +49,30 @@ class JobFolder:
     def write(self, job: JobSummary) -> None:
         self._put("job.json", job)
 
-    def read_result(self) -> TrainingResult | Timeline | None:
-        with suppress(OSError, ValidationError):
-            return _RESULT.validate_json((self.path / "result.json").read_bytes())
+    def open_result(self) -> BinaryIO | None:
+        """Its JSON. Parsed, a long timeline would take forty times the memory."""
+        with suppress(OSError):
+            return (self.path / "result.json").open("rb")
         return None
 
     def write_result(self, result: TrainingResult | Timeline) -> None:
         self._put("result.json", result)
 
-    def read_progress(self) -> Progress | None:
+    def read_progress(self) -> JobProgress | None:
         with suppress(OSError, ValidationError):
-            return Progress.model_validate_json((self.path / "progress.json").read_bytes())
+            return JobProgress.model_validate_json((self.path / "progress.json").read_bytes())
         return None
 
-    def write_progress(self, progress: Progress) -> None:
-        """Worth neither a flush to disk nor a failed job."""
+    def write_progress(self, progress: JobProgress) -> None:
+        """Progress is only advice, so it is not flushed to disk, and a failure to write it is ignored."""
         with suppress(OSError):
-            (staged := self.path / "progress.new").write_text(progress.model_dump_json())
+            (staged := self.path / "progress.new").touch(PRIVATE_FILE)
+            staged.write_text(progress.model_dump_json())
             staged.replace(self.path / "progress.json")
 
     def ask_to_cancel(self) -> None:
         with storage_errors("cancel the job"):
-            (self.path / "cancel").touch()
+            (self.path / "cancel").touch(PRIVATE_FILE)
 
     def is_asked_to_cancel(self) -> bool:
         return (self.path / "cancel").exists()

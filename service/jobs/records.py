@@ -12,7 +12,7 @@ Kind = Literal["train", "timeline"]
 Status = Literal["queued", "running", "succeeded", "failed", "cancelled", "interrupted"]
 
 
-class Progress(Result):
+class JobProgress(Result):
     stage: str = Field(description="Training: `reading`, `extracting`, then `fitting`. A timeline: `analysing`.")
     done: float = Field(description="Of this stage: clips, fits or seconds of video.")
     total: float | None
@@ -39,7 +39,7 @@ class JobSummary(Result):
     status: Status = Field(description="Only `queued` and `running` can still change.")
     created_at: datetime
     finished_at: datetime | None = None
-    progress: Progress | None = Field(default=None, description="Null until the work has begun.")
+    progress: JobProgress | None = Field(default=None, description="Null until the work has begun.")
     error: Failure | None = Field(default=None, description="With `failed` and `interrupted`.")
 
     @property

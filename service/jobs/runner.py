@@ -57,7 +57,7 @@ class JobRunner:
             raise OverloadedError("This server has as many jobs as it may. Try again when one has ended.")
 
     async def start(self, work: Work[Any], resources: AsyncExitStack | None = None) -> Job:
-        """Once the job is accepted it takes over `resources`, and closes them when it no longer computes."""
+        """Once the job is accepted it takes over `resources`, and closes them once it has concluded."""
         self.check_room()
         self.active += 1
         async with AsyncExitStack() as claim:
@@ -94,7 +94,7 @@ class JobRunner:
         try:
             async with inputs:
                 value = await _unless_cancelled(folder, asyncio.create_task(self._compute(job, folder, work)))
-            await run_in_threadpool(lambda: folder.write_result(work.conclude(value)))
+                await run_in_threadpool(lambda: folder.write_result(work.conclude(value)))
         except _CancelledByUserError:
             return {"status": "cancelled"}
         except ActrecError as error:

@@ -10,12 +10,12 @@ from typing import Generic
 from pipeline.results import Timeline
 from pipeline.store.durable import storage_errors
 from service.jobs.folder import JobFolder
-from service.jobs.records import Kind, Progress, TrainingResult
+from service.jobs.records import JobProgress, Kind, TrainingResult
 from service.uploads.scratch import temporary_files_in
 from service.workers.child import checkpoint
 from service.workers.protocol import Value
 
-Reporter = Callable[[Progress], None]
+Reporter = Callable[[JobProgress], None]
 
 # Against a busy recognition worker this gets a tenth of a core. The lowest priority would get nearly nothing.
 _NICENESS = 10
@@ -39,7 +39,7 @@ def compute_in_background(compute: Callable[[Reporter], Value], folder: JobFolde
     os.environ["PYTHONWARNINGS"] = "ignore:resource_tracker"
     stage, due_s = "", 0.0
 
-    def report(progress: Progress) -> None:
+    def report(progress: JobProgress) -> None:
         nonlocal stage, due_s
         checkpoint()
         if progress.stage != stage or progress.done == progress.total or time.monotonic() >= due_s:

@@ -1,6 +1,7 @@
 """Answers that are files."""
 
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, BinaryIO
 from urllib.parse import quote
 
 from service.uploads.form import BINARY
@@ -17,3 +18,9 @@ def attachment(filename: str) -> dict[str, str]:
         "Content-Disposition": f"attachment; filename=\"{encoded}\"; filename*=UTF-8''{encoded}",
         "X-Content-Type-Options": "nosniff",
     }
+
+
+def chunks(file: BinaryIO) -> Iterator[bytes]:
+    with file:
+        while chunk := file.read(2**18):
+            yield chunk

@@ -1,7 +1,6 @@
 """Routes for the clips that a model is taught from."""
 
-from collections.abc import Iterator
-from typing import Annotated, BinaryIO
+from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import StreamingResponse
@@ -18,8 +17,6 @@ from service.api.teaching.wording import clean_label, clean_subject
 from service.uploads.file_form import request_body
 
 router = APIRouter(tags=["Examples"], route_class=KeyedRoute, responses=problems.documented(404, 409, 422))
-
-_CHUNK_BYTES = 2**20
 
 
 class ExampleChange(JsonBody):
@@ -75,7 +72,7 @@ def fetch_clip(runtime: Running, name: OwnName, id: str) -> Response:
     example = runtime.examples.get(name, id)
     headers = downloads.attachment(example.filename) | {"Content-Length": str(example.size_bytes)}
     # Opened now, so that a deletion cannot break an answer that has begun.
-    chunks = _chunks(runtime.examples.open_clip(name, example))
+    chunks = downloads.chunks(runtime.examples.open_clip(name, example))
     return StreamingResponse(chunks, media_type="application/octet-stream", headers=headers)
 
 
@@ -98,9 +95,3 @@ def change_example(runtime: Running, name: OwnName, id: str, change: ExampleChan
 def delete_example(runtime: Running, name: OwnName, id: str) -> None:
     """Its clip goes too, unless another example is a stretch of the same file."""
     runtime.examples.delete(name, id)
-
-
-def _chunks(file: BinaryIO) -> Iterator[bytes]:
-    with file:
-        while chunk := file.read(_CHUNK_BYTES):
-            yield chunk

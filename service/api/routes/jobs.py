@@ -1,11 +1,16 @@
 """Routes that start, follow and cancel jobs."""
 
+from itertools import chain
+from typing import BinaryIO
+
 from fastapi import APIRouter, Request, Response
+from fastapi.responses import StreamingResponse
 from pydantic import Field
 
 from pipeline.errors import InputError
 from pipeline.methods import AUTO_METHOD, DEFAULT_METHOD, METHOD_NAMES
 from service.api import problems
+from service.api.routes import downloads
 from service.api.routes.access import KeyedRoute
 from service.api.routes.parameters import JsonBody, ModelQuery, OwnName, Running, ThresholdQuery
 from service.api.teaching.training import start_from_words, start_training
@@ -59,18 +64,32 @@ def list_jobs(runtime: Running) -> list[JobSummary]:
     return runtime.jobs.store.summaries()
 
 
-@router.get("/jobs/{id}", summary="Follow a job", responses=problems.documented(404, 422))
-def read_job(runtime: Running, id: str) -> Job:
+@router.get("/jobs/{id}", summary="Follow a job", response_model=Job, responses=problems.documented(404, 422))
+def read_job(runtime: Running, id: str) -> Response:
     """Its progress, and in the end its result or its error."""
-    return runtime.jobs.store.get(id)
+    return _with_result(*runtime.jobs.store.get(id), status=200)
 
 
-@router.delete("/jobs/{id}", summary="Cancel a job", status_code=202, responses=problems.documented(404, 422, 507))
-def cancel_job(runtime: Running, id: str) -> Job:
+@router.delete(
+    "/jobs/{id}",
+    summary="Cancel a job",
+    response_model=Job,
+    status_code=202,
+    responses=problems.documented(404, 422, 507),
+)
+def cancel_job(runtime: Running, id: str) -> Response:
     """Its status becomes `cancelled` a moment later. A job that has ended stays as it is."""
-    return runtime.jobs.store.cancel(id)
+    return _with_result(*runtime.jobs.store.cancel(id), status=202)
 
 
 def _located(job: Job, response: Response) -> Job:
     response.headers["Location"] = f"/jobs/{job.id}"
     return job
+
+
+def _with_result(job: JobSummary, result: BinaryIO | None, *, status: int) -> Response:
+    """A `Job`, into which the stored result is copied piece by piece, so that its size costs no memory."""
+    if result is None:
+        return Response(Job(**dict(job)).model_dump_json(), status, media_type="application/json")
+    head = job.model_dump_json().removesuffix("}") + ',"result":'
+    return StreamingResponse(chain([head], downloads.chunks(result), ["}"]), status, media_type="application/json")

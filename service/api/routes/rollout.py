@@ -5,6 +5,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Path, Request, Response
 from pydantic import Field
+from starlette.concurrency import run_in_threadpool
 
 from pipeline.results import Result
 from pipeline.store import DEFAULT_ALIAS, Manifest, VersionId
@@ -32,16 +33,21 @@ class Alias(Result):
     version: int
 
 
+class MovedAlias(Alias):
+    lost_labels: list[str] = Field(description="The labels that the alias's previous version has, and this one lacks.")
+
+
 @router.get("/aliases/{alias}", summary="Read an alias")
 def read_alias(runtime: Running, name: OwnName, alias: AliasName) -> Alias:
     return Alias(name=name, alias=alias, version=runtime.store.resolve(str(AliasId(name, alias))).version)
 
 
 @router.put("/aliases/{alias}", summary="Promote or roll back", responses=problems.documented(400, 413, 503))
-async def set_alias(runtime: Running, name: OwnName, alias: AliasName, target: AliasTarget) -> Alias:
+async def set_alias(runtime: Running, name: OwnName, alias: AliasName, target: AliasTarget) -> MovedAlias:
     """Create or move an alias. Callers who name no alias get `default`, on every replica from the next request on."""
+    lost = await run_in_threadpool(runtime.store.lost_labels, VersionId(name, target.version), alias)
     await rollout.set_alias(runtime, VersionId(name, target.version), alias)
-    return Alias(name=name, alias=alias, version=target.version)
+    return MovedAlias(name=name, alias=alias, version=target.version, lost_labels=lost)
 
 
 @router.delete("/aliases/{alias}", summary="Remove an alias", status_code=204)
@@ -83,4 +89,4 @@ def delete_version(runtime: Running, name: OwnName, version: Version) -> None:
 @router.delete("", summary="Delete a model", status_code=204)
 def delete_model(runtime: Running, name: OwnName) -> None:
     """With all its versions, aliases and examples. Refused while it is being trained."""
-    rollout.delete_model(runtime, name)
+    runtime.jobs.store.delete_model(name)

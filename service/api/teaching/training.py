@@ -23,7 +23,7 @@ from pipeline.store.bundle import Bundle
 from pipeline.store.example_folder import ExampleFolder
 from service.api.runtime import Runtime
 from service.api.teaching.wording import clean_label
-from service.jobs.records import Job, Progress, TrainingResult
+from service.jobs.records import Job, JobProgress, TrainingResult
 from service.jobs.work import Reporter, Work
 
 if TYPE_CHECKING:
@@ -96,7 +96,7 @@ def _learn(lesson: _Lesson, report: Reporter) -> _Learned:
         begun += stage == "reading" and done == 1  # Each method starts by reading the clips.
         start, end = _SHARES[stage]
         fraction = (begun - 1 + start + (end - start) * done / total) / len(methods)
-        report(Progress(stage=stage, done=done, total=total, fraction=round(fraction, 4)))
+        report(JobProgress(stage=stage, done=done, total=total, fraction=round(fraction, 4)))
 
     samples = [Sample(_as_clip(example, lesson.folder), example.sha256) for example in lesson.examples]
     cache = FeatureCache(lesson.folder.features / f"{lesson.method}.{lesson.preset or 'default'}")
