@@ -15,7 +15,7 @@ from pipeline import explanation
 from pipeline.recognition import clip, recognizer
 from pipeline.results import Recognition, Timeline
 from pipeline.store import DEFAULT_MODEL, Manifest, ModelStore, VersionId
-from pipeline.timeline.events import WatchEvent
+from pipeline.timeline.events import Event
 from pipeline.timeline.watching import watch_sources
 from pipeline.timeline.whole_video import build_timeline
 from pipeline.video.frame import Source
@@ -85,7 +85,7 @@ class Model(recognizer.Model):
         threshold: float | None = None,
         timeout_s: float = 10.0,
         should_stop: Callable[[], bool] = lambda: False,
-    ) -> Generator[WatchEvent, None, None]:
+    ) -> Generator[Event, None, None]:
         """Each action as it starts and ends on cameras: URLs, webcams' numbers, or files played at their own pace.
 
         A source that gives no picture for `timeout_s` is reconnected. Once `should_stop` is true, open actions end.
@@ -97,7 +97,7 @@ class Model(recognizer.Model):
             self,
             threshold=check_threshold(threshold),
             limits=self.limits,
-            patience_s=timeout_s,
+            timeout_s=timeout_s,
             should_stop=should_stop,
         )
 

@@ -3,31 +3,42 @@
 from dataclasses import replace
 
 from pipeline.recognition.recognizer import Recognizer
-from pipeline.results import LiveActor
+from pipeline.results import LiveActor, Span
 from pipeline.timeline.builder import TimelineBuilder, Update
-from pipeline.timeline.events import ActionEvent
+from pipeline.timeline.events import Event
+from pipeline.video.canvas import Canvas, Size
 from pipeline.video.frame import Frame
+from pipeline.video.images import inspect_image
+from pipeline.video.limits import Limits
 
 
 class LiveTimeline:
-    """Tells recognized actions as events, on the caller's clock. No actor's number is used twice."""
+    """Reports recognized actions as events, on the caller's clock. No actor's number is used twice."""
 
     def __init__(self, recognizer: Recognizer, *, threshold: float | None = None) -> None:
         self._recognizer, self._threshold = recognizer, threshold
         self._builder = TimelineBuilder(recognizer, threshold=threshold)
         self._numbers_before = self._numbers_used = 0
+        self._open: dict[int, Span] = {}
+        self._latest_s = 0.0
         self.origin_s = 0.0
         """What the caller's clock showed at the frames' time zero."""
 
-    def push(self, frame: Frame) -> list[ActionEvent]:
+    def push(self, frame: Frame) -> list[Event]:
+        self._latest_s = frame.time_s
         return self._events(self._builder.push(frame))
 
-    def cut(self) -> list[ActionEvent]:
+    def cut(self) -> list[Event]:
         """End every open action. The frames that follow may have another size, and another time zero."""
-        events = self._events(self._builder.flush())
+        return self._events(self._builder.flush()) + self.reset()
+
+    def reset(self) -> list[Event]:
+        """Like `cut`, but safe after an error: it ends the open actions at the latest frame, with no analysis."""
+        spans = [span.model_copy(update={"end_s": self._latest_s}) for span in self._open.values()]
+        self._open.clear()
         self._builder = TimelineBuilder(self._recognizer, threshold=self._threshold)
         self._numbers_before = self._numbers_used
-        return events
+        return [self._event(span, has_ended=True) for span in spans]
 
     def actors(self) -> list[LiveActor]:
         return [
@@ -37,20 +48,30 @@ class LiveTimeline:
             for each in self._builder.actors()
         ]
 
-    def _events(self, update: Update) -> list[ActionEvent]:
-        return [
-            ActionEvent(
-                type="end" if has_ended else "start",
-                actor=self._number(span.actor),
-                status=span.status,
-                label=span.label,
-                confidence=span.confidence,
-                start_s=self._time(span.start_s),
-                end_s=self._time(span.end_s),
-            )
+    def _events(self, update: Update) -> list[Event]:
+        spans = [
+            (span.model_copy(update={"actor": self._number(span.actor)}), has_ended)
             for span, has_ended in update.changes
             if span.label is not None
         ]
+        for span, has_ended in spans:
+            if has_ended:
+                self._open.pop(span.actor, None)
+            else:
+                self._open[span.actor] = span
+        return [self._event(span, has_ended=has_ended) for span, has_ended in spans]
+
+    def _event(self, span: Span, *, has_ended: bool) -> Event:
+        return Event(
+            type="end" if has_ended else "start",
+            actor=span.actor,
+            status="recognized",
+            label=span.label,
+            confidence=span.confidence,
+            start_s=self._time(span.start_s),
+            end_s=self._time(span.end_s),
+            duration_s=round(span.end_s - span.start_s, 3) if has_ended else None,
+        )
 
     def _number(self, actor: int) -> int:
         number = self._numbers_before + actor
@@ -59,3 +80,31 @@ class LiveTimeline:
 
     def _time(self, time_s: float) -> float:
         return round(self.origin_s + time_s, 3)
+
+
+class ImageStream:
+    """A live timeline of images that arrive one by one. They are already sampled, at the method's rate."""
+
+    def __init__(self, recognizer: Recognizer, *, threshold: float | None, limits: Limits) -> None:
+        self.timeline = LiveTimeline(recognizer, threshold=threshold)
+        self._parameters = recognizer.method.frames
+        self._limits = limits
+        self._canvas: Canvas | None = None
+
+    @property
+    def displayed(self) -> Size:
+        return self._canvas.displayed if self._canvas else Size(0, 0)
+
+    def push(self, stamp_s: float, data: bytes) -> list[Event]:
+        """Stamps must rise. An image that cannot be used raises an `InputError`, and changes nothing."""
+        image = inspect_image(data, name=f"The frame at {stamp_s:.3f} s", limits=self._limits)
+        canvas, origin_s = self._canvas, self.timeline.origin_s
+        if canvas is None:
+            origin_s = stamp_s
+        if canvas is None or canvas.displayed != image.displayed:
+            canvas = Canvas(image.displayed, self._parameters)
+        frame = image.decode(stamp_s - origin_s, canvas, colour=self._parameters.colour)
+        # A new size means that a phone has turned or the camera has changed, so the old tracks no longer apply.
+        events = self.timeline.cut() if self._canvas and canvas is not self._canvas else []
+        self._canvas, self.timeline.origin_s = canvas, origin_s
+        return events + self.timeline.push(frame)

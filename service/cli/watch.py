@@ -11,7 +11,7 @@ from service.cli.options import DEFAULT_STORE, JsonOption, ModelOption, StoreOpt
 from service.cli.terminal import printable
 
 if TYPE_CHECKING:
-    from pipeline.timeline.events import WatchEvent
+    from pipeline.timeline.events import Event
 
 _MAX_TIMEOUT_S = 3600
 
@@ -39,6 +39,8 @@ def watch(
     as_json: JsonOption = False,
 ) -> None:
     """Watch cameras, and print each action as it starts and ends."""
+    from threadpoolctl import threadpool_limits
+
     from actrec.batch import load_model
     from pipeline.timeline.watching import watch_sources
     from pipeline.video.live.address import parse_addresses
@@ -50,13 +52,14 @@ def watch(
         load_model(settings, model),
         threshold=threshold,
         limits=settings.limits,
-        patience_s=timeout_s,
+        timeout_s=timeout_s,
         should_stop=_note_stop_signals(),
     )
     failed = False
-    with closing(events):
+    # The matrices are small, and idle BLAS threads would spin on the cores that decode.
+    with threadpool_limits(1, user_api="blas"), closing(events):
         for event in events:
-            print(event.model_dump_json(exclude_none=True, ensure_ascii=True) if as_json else _line(event), flush=True)
+            print(event.model_dump_json(ensure_ascii=True) if as_json else _line(event), flush=True)
             failed |= event.type == "failed"
     raise typer.Exit(int(failed))
 
@@ -74,10 +77,8 @@ def _note_stop_signals() -> Callable[[], bool]:
     return lambda: bool(noted)
 
 
-def _line(event: "WatchEvent") -> str:
-    from pipeline.timeline.events import utc_text
-
-    parts = [utc_text(event.time), event.source, event.type]
+def _line(event: "Event") -> str:
+    parts = [event.model_dump()["time"], str(event.source), event.type]
     if event.label is not None:
         lasted = "" if event.duration_s is None else f" after {event.duration_s:.1f} s"
         parts[-1] = f"{event.type:5}  actor {event.actor}  {event.label} ({event.confidence:.0%}){lasted}"

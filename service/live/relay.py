@@ -7,7 +7,7 @@ from time import perf_counter
 
 from actrec.errors import InvalidMessageError, WorkerCrashedError
 from pipeline.errors import ActrecError
-from pipeline.timeline.events import ActionEvent
+from pipeline.timeline.events import Event
 from service.live import tasks
 from service.live.connection import Connection
 from service.live.inbox import Arrival, Inbox
@@ -106,10 +106,10 @@ class Relay:
     async def _end_actions(self) -> None:
         await self._announce(await close_in_worker(self._place))
 
-    async def _announce(self, events: list[ActionEvent]) -> None:
+    async def _announce(self, events: list[Event]) -> None:
         for event in events:
             await self._connection.send({"type": event.type, **event.model_dump()})
 
 
-async def close_in_worker(place: Place) -> list[ActionEvent]:
+async def close_in_worker(place: Place) -> list[Event]:
     return await place.host.run(lambda: partial(tasks.close_stream, place.number), limit_s=FRAME_LIMIT_S)

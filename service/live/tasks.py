@@ -3,12 +3,12 @@
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pipeline.results import ModelInfo
-from pipeline.timeline.events import ActionEvent
+from pipeline.timeline.events import Event
 from pipeline.video.limits import Limits
 from service.workers.tasks import StoredModel, load
 
 if TYPE_CHECKING:
-    from pipeline.timeline.image_stream import ImageStream
+    from pipeline.timeline.live import ImageStream
 
 _streams: dict[int, "ImageStream"] = {}
 _warm: set[str] = set()
@@ -26,12 +26,12 @@ class Sighting(NamedTuple):
     height: int
     actors: list[dict[str, Any]]
     """Ready for JSON, which spares the event loop a model's unpickling for every frame."""
-    events: list[ActionEvent]
+    events: list[Event]
 
 
 def open_stream(number: int, stored: StoredModel, threshold: float | None, limits: Limits) -> Opened:
     from pipeline.recognition.clip import warm_up
-    from pipeline.timeline.image_stream import ImageStream
+    from pipeline.timeline.live import ImageStream
 
     model = load(stored)
     if model.info.method not in _warm:
@@ -47,7 +47,7 @@ def push_frame(number: int, stamp_s: float, image: bytes) -> Sighting:
     return Sighting(*stream.displayed, [actor.model_dump() for actor in stream.timeline.actors()], events)
 
 
-def close_stream(number: int) -> list[ActionEvent]:
+def close_stream(number: int) -> list[Event]:
     """The ends of its open actions. Closing twice does no harm."""
     stream = _streams.pop(number, None)
     return stream.timeline.cut() if stream else []

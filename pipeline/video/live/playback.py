@@ -1,5 +1,6 @@
 """One connection to a source: its frames, each when it is due."""
 
+import math
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,11 +13,11 @@ from av.container import InputContainer
 
 from pipeline.errors import InputError
 from pipeline.video.clip import Clip
+from pipeline.video.container import select_video_track
+from pipeline.video.decoder import Decoder
 from pipeline.video.frame import Frame, FrameParameters
 from pipeline.video.limits import Limits
 from pipeline.video.live.address import Address
-from pipeline.video.live.clock import SourceClock
-from pipeline.video.live.decoder import LiveDecoder
 from pipeline.video.pictures import PictureConverter
 
 _NETWORK_OPTIONS = {
@@ -28,6 +29,11 @@ _NETWORK_OPTIONS = {
     # In microseconds. By default FFmpeg studies five seconds before it gives the first picture.
     "analyzeduration": "500000",
 }
+# These carry no times, and FFmpeg makes some up at 25 a second.
+_UNTIMED_FORMATS = ("mpjpeg", "mjpeg", "jpeg_pipe", "h264", "hevc")
+# Seconds per second: ten times the drift of a poor quartz clock.
+_MAX_DRIFT = 1e-3
+_DEVICE_POLL_S = 0.005
 
 
 class SourceLostError(InputError):
@@ -36,24 +42,93 @@ class SourceLostError(InputError):
     code = "source_lost"
 
 
-class Shown(NamedTuple):
+class LiveFrame(NamedTuple):
     frame: Frame
     origin_s: float
     """The frames' time zero on the monotonic clock."""
+
+
+class SourceClock:
+    """Estimates a source's time zero on our clock, from the picture that arrived with the least delay.
+
+    The estimate may also drift later. Otherwise, a source whose clock runs slow would seem to lag more each day.
+    """
+
+    def __init__(self) -> None:
+        self.origin_s = math.inf
+        self._last_s = 0.0
+
+    def lag_s(self, time_s: float, *, arrived_s: float) -> float:
+        """Note a picture's arrival, and return how late it is."""
+        self.origin_s = min(arrived_s - time_s, self.origin_s + _MAX_DRIFT * (time_s - self._last_s))
+        self._last_s = time_s
+        return arrived_s - time_s - self.origin_s
+
+
+class LiveDecoder(Decoder):
+    """Ends once no new picture has come for `timeout_s`, even if packets still do."""
+
+    def __init__(
+        self, container: InputContainer, *, parameters: FrameParameters, name: str, limits: Limits, timeout_s: float
+    ) -> None:
+        track = select_video_track(container, name)
+        super().__init__(
+            container, track, parameters=parameters, start_s=0, end_s=math.inf, name=name, limits=limits, threads=1
+        )
+        self._timeout_s = timeout_s
+        self._waiting_since_s = monotonic()
+
+    @property
+    def has_stalled(self) -> bool:
+        return monotonic() - self._waiting_since_s >= self._timeout_s
+
+    def __iter__(self) -> Iterator[tuple[float, av.VideoFrame]]:
+        for sampled in super().__iter__():
+            # Pictures that are flushed from the decoder after a stall must not restart the time-out.
+            stalled = self.has_stalled
+            yield sampled
+            if not stalled:
+                self._waiting_since_s = monotonic()
+
+    def _packets(self) -> Iterator["av.Packet[av.VideoStream] | None"]:
+        while not self.has_stalled:
+            try:
+                for packet in self._container.demux(self._track):
+                    if self.has_stalled:
+                        break
+                    if packet.size:
+                        yield packet
+                break
+            except BlockingIOError:
+                sleep(_DEVICE_POLL_S)  # AVFoundation answers EAGAIN until it has the next frame.
+            except (av.FFmpegError, OSError, IndexError):
+                break
+        yield None
+
+    def _in_display_order(self) -> Iterator[tuple[float | None, av.VideoFrame | None]]:
+        if self._container.format.name not in _UNTIMED_FORMATS:
+            yield from super()._in_display_order()
+            return
+        for packet in self._packets():
+            arrived_s = monotonic()
+            if self._codec.name == "mjpeg" and not self.schedule.would_sample(arrived_s, after=()):
+                yield arrived_s, None
+            else:
+                yield from ((arrived_s, picture) for picture in self._decode(packet))
 
 
 @dataclass(frozen=True, slots=True)
 class Playback:
     parameters: FrameParameters
     limits: Limits
-    patience_s: float
+    timeout_s: float
     """How long a source may take to answer or to send a picture, and how late its pictures may be."""
 
-    def frames(self, address: Address) -> Iterator[Shown]:
+    def frames(self, address: Address) -> Iterator[LiveFrame]:
         """Ends only at the end of a recording. No error quotes the address's target."""
         if address.kind == "file":
             clip = Clip(Path(address.target), name=address.name, limits=self.limits)
-            yield from _at_own_pace(clip.frames(self.parameters))
+            yield from _in_real_time(clip.frames(self.parameters))
             return
         with self._open(address) as container:
             try:
@@ -67,39 +142,39 @@ class Playback:
             demuxer, options = "avfoundation", {"framerate": "30"}
         elif address.kind == "camera":
             target, demuxer, options = f"/dev/video{target}" if target.isdigit() else target, "v4l2", {}
-        patience_s, started_s = self.patience_s, monotonic()
+        timeout_s, started_s = self.timeout_s, monotonic()
         try:
             return av.open(
-                target, "r", format=demuxer, container_options=options, metadata_errors="ignore", timeout=patience_s
+                target, "r", format=demuxer, container_options=options, metadata_errors="ignore", timeout=timeout_s
             )
         except (av.FFmpegError, OSError) as error:
             # Judged by the clock, since RTSP reports a time-out as invalid data.
-            if monotonic() - started_s >= patience_s:
-                raise SourceLostError(f"No answer in {patience_s:g} s.") from None
+            if monotonic() - started_s >= timeout_s:
+                raise SourceLostError(f"No answer in {timeout_s:g} s.") from None
             raise _lost(error, address) from None
 
-    def _received(self, container: InputContainer, address: Address) -> Iterator[Shown]:
+    def _received(self, container: InputContainer, address: Address) -> Iterator[LiveFrame]:
         name = address.name
         decoder = LiveDecoder(
-            container, parameters=self.parameters, name=name, limits=self.limits, patience_s=self.patience_s
+            container, parameters=self.parameters, name=name, limits=self.limits, timeout_s=self.timeout_s
         )
         frames = PictureConverter(self.parameters, name=name, limits=self.limits).frames(decoder)
         is_recording = address.target.startswith("http") and _has_an_end(container)
-        yield from _at_own_pace(frames) if is_recording else self._as_they_come(frames)
+        yield from _in_real_time(frames) if is_recording else self._without_lag(frames)
         if decoder.has_stalled:
-            raise SourceLostError(f"It froze: no picture for {self.patience_s:g} s.")
+            raise SourceLostError(f"It froze: no picture for {self.timeout_s:g} s.")
         if not is_recording:
             raise SourceLostError("The stream broke off.")
 
-    def _as_they_come(self, frames: Iterator[Frame]) -> Iterator[Shown]:
+    def _without_lag(self, frames: Iterator[Frame]) -> Iterator[LiveFrame]:
         clock = SourceClock()
         for frame in frames:
             # Compressed video cannot be skipped through, so only a new connection gets back to the present.
-            if clock.lag_s(frame.time_s, arrived_s=monotonic()) > 2 * self.patience_s:
+            if clock.lag_s(frame.time_s, arrived_s=monotonic()) > 2 * self.timeout_s:
                 raise SourceLostError(
-                    f"Its pictures are over {2 * self.patience_s:g} s late. Use a smaller stream of this camera."
+                    f"Its pictures are over {2 * self.timeout_s:g} s late. Use a smaller stream of this camera."
                 )
-            yield Shown(frame, clock.origin_s)
+            yield LiveFrame(frame, clock.origin_s)
 
 
 def _lost(error: av.FFmpegError | OSError, address: Address) -> SourceLostError:
@@ -119,10 +194,10 @@ def _has_an_end(container: InputContainer) -> bool:
     return bool(container.duration) or (container.format.name == "mpegts" and (container.size or 0) > 0)
 
 
-def _at_own_pace(frames: Iterator[Frame]) -> Iterator[Shown]:
+def _in_real_time(frames: Iterator[Frame]) -> Iterator[LiveFrame]:
     origin_s = None
     for frame in frames:
         if origin_s is None:
             origin_s = monotonic() - frame.time_s
         sleep(max(origin_s + frame.time_s - monotonic(), 0))
-        yield Shown(frame, origin_s)
+        yield LiveFrame(frame, origin_s)

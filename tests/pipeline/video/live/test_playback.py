@@ -1,6 +1,6 @@
 import pytest
 
-from pipeline.video.live.clock import SourceClock
+from pipeline.video.live.playback import SourceClock
 
 
 def test_a_burst_at_the_start_does_not_count_as_the_present():
