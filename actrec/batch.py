@@ -11,7 +11,7 @@ from actrec.errors import WorkerCrashedError
 from actrec.video import EncodedClip
 from pipeline.errors import EmptyInputError, InputError, UnreadableVideoError
 from pipeline.learning.datasets.folders import is_clutter, looks_like_video
-from pipeline.learning.workers import Call, Workers
+from pipeline.processes.workers import Call, Workers
 from pipeline.results import Recognition
 from pipeline.store import ModelStore
 from pipeline.video.limits import Limits

@@ -19,8 +19,8 @@ from pipeline.features.xclip.weights import DEFAULT_WEIGHTS
 from pipeline.learning.datasets import open_dataset
 from pipeline.learning.examples import extract_example
 from pipeline.learning.fitting import fit
-from pipeline.learning.local_pool import use_one_thread
 from pipeline.methods import create_method
+from pipeline.processes.cluster import use_one_thread
 from pipeline.recognition.clip import recognize
 from pipeline.recognition.recognizer import Model
 from pipeline.results import ModelInfo

@@ -13,8 +13,8 @@ from pipeline.learning.datasets import Dataset
 from pipeline.learning.progress import ProgressCallback, no_progress
 from pipeline.learning.report import Candidate
 from pipeline.learning.training import Training, train
-from pipeline.learning.workers import Shipped, Workers
 from pipeline.methods.interface import Method
+from pipeline.processes.workers import Shipped, Workers
 from pipeline.recognition import clip as recognition
 from pipeline.recognition.recognizer import Model, Recognizer
 from pipeline.results import ModelInfo

@@ -13,13 +13,12 @@ from pipeline.errors import ActrecError, ConflictError, DatasetError, InputError
 from pipeline.learning import tasks
 from pipeline.learning.datasets import SkippedClip
 from pipeline.learning.feature_cache import FeatureCache
-from pipeline.learning.local_pool import local_workers
 from pipeline.learning.progress import ProgressCallback, Stage
 from pipeline.learning.protocols import Plan
 from pipeline.learning.report import Outcome
 from pipeline.learning.samples import Sample, skip
-from pipeline.learning.workers import Call, ClusterError, Shipped, Workers
 from pipeline.methods.interface import Method
+from pipeline.processes.workers import Call, ClusterError, Shipped, Workers, local_workers
 from pipeline.recognition.recognizer import Recognizer
 from pipeline.results import Verdict
 

@@ -11,8 +11,8 @@ from threadpoolctl import threadpool_limits
 from pipeline.arrays import NamedArrays
 from pipeline.learning.examples import Example, extract_example
 from pipeline.learning.feature_cache import Extracted
-from pipeline.learning.workers import Shipped
 from pipeline.methods.interface import Method
+from pipeline.processes.workers import Shipped
 from pipeline.recognition import clip as recognition
 from pipeline.recognition.recognizer import Model, Recognizer
 from pipeline.results import ModelInfo, Recognition, Verdict

@@ -11,8 +11,8 @@ from pipeline.learning.protocols import plan_cross_validation
 from pipeline.learning.report import Candidate, Outcome, by_name, tally
 from pipeline.learning.run import nothing_usable, open_run
 from pipeline.learning.samples import identify, skip, truncation_notes
-from pipeline.learning.workers import Workers
 from pipeline.methods.interface import Method
+from pipeline.processes.workers import Workers
 from pipeline.store import CrossValidation, Provenance, TrainedModel, TrainingSummary
 
 

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import AsyncIterator, Callable
-from contextlib import aclosing, asynccontextmanager
+from contextlib import aclosing, asynccontextmanager, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
 from time import perf_counter
@@ -13,6 +13,7 @@ from starlette.requests import ClientDisconnect, Request
 from actrec.errors import RequestTimeoutError
 from actrec.video import EncodedClip
 from pipeline.errors import ModelNotFoundError, StorageError
+from pipeline.processes.child import Task, Value
 from pipeline.results import Recognition, Timeline
 from pipeline.store import ExampleStore, ModelStore
 from service.api.api_key import ApiKey
@@ -25,7 +26,6 @@ from service.uploads.scratch import Scratch
 from service.uploads.spool import Spool
 from service.workers import tasks
 from service.workers.pool import WorkerPool
-from service.workers.protocol import Task, Value
 
 logger = logging.getLogger(__name__)
 
@@ -90,9 +90,12 @@ class Runtime:
         async with _while_connected(request):
             return await self.pool.run(task, size_bytes=size_bytes)
 
-    async def run(self, task: Task[Value], *, urgent: bool = False) -> Value:
-        """Run a picklable function that needs no upload in a worker. It may run twice, so it must not write."""
-        async with self.time_limit():
+    async def run(self, task: Task[Value], *, request: Request | None = None, urgent: bool = False) -> Value:
+        """Run a picklable function that needs no upload in a worker. It may run twice, so it must not write.
+
+        With a `request`, it runs only for as long as that client stays.
+        """
+        async with self.time_limit(), _while_connected(request) if request else nullcontext():
             return await self.pool.run(task, urgent=urgent)
 
     @asynccontextmanager
@@ -124,10 +127,10 @@ async def start_runtime(settings: Settings, key: ApiKey, metrics: Metrics) -> As
         Streams(settings, metrics) as streams,
     ):
         await asyncio.to_thread(_sweep_store, store, examples)
-        metrics.watch("queue_waiting", "Requests that wait for a worker.", lambda: pool.waiting)
+        metrics.watch("queue_waiting", "Requests that wait for a worker.", lambda: len(pool.waiting))
         metrics.watch("queue_capacity", "Requests that may run and wait together.", lambda: pool.capacity)
-        metrics.watch("workers_busy", "Workers that are on a request.", lambda: pool.busy)
-        metrics.watch("workers_alive", "Workers that have warmed up.", lambda: pool.alive)
+        metrics.watch("workers_busy", "Workers that are on a request.", lambda: len(pool.running))
+        metrics.watch("workers_alive", "Workers that have warmed up.", lambda: len(pool.warm))
         metrics.watch("jobs_active", "Jobs that run or wait here.", lambda: jobs.active)
         metrics.watch("temp_bytes", "Temporary disk that uploads hold.", lambda: scratch.used_bytes)
         yield Runtime(settings, key, metrics, store, examples, scratch, pool, jobs, streams)
@@ -143,10 +146,11 @@ def _sweep_store(store: ModelStore, examples: ExampleStore) -> None:
 
 @asynccontextmanager
 async def _while_connected(request: Request) -> AsyncIterator[None]:
-    """Cancel the block if the client goes. With the body read, that is the only message still to come."""
+    """Cancel the block if the client goes. Any body that is still unread is discarded."""
 
     async def expire_on_disconnect(scope: asyncio.Timeout) -> None:
-        await request.receive()
+        while (await request.receive())["type"] != "http.disconnect":
+            pass
         scope.reschedule(0)
 
     try:

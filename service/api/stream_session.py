@@ -1,8 +1,8 @@
 """One connection to `/stream`, from its first message to its close."""
 
+import asyncio
 import logging
 from contextlib import AsyncExitStack, suppress
-from functools import partial
 from time import perf_counter
 from typing import Any
 
@@ -18,10 +18,11 @@ from service.live.connection import Connection
 from service.live.inbox import Inbox
 from service.live.messages import Command, SentFrame
 from service.live.origins import check_origin
-from service.live.relay import Relay, close_in_worker
-from service.live.streams import Place
+from service.live.relay import Relay
 
 logger = logging.getLogger(__name__)
+
+_LOADING_POLL_S = 0.02
 
 
 class StreamSession:
@@ -34,7 +35,7 @@ class StreamSession:
         """Even a refusal accepts the socket: a browser tells a page nothing about a failed handshake."""
         started_s, code = perf_counter(), "disconnected"
         await self._socket.accept()
-        # The stream's place is kept until the client has been told, so that a stopping server waits for that.
+        # The stream's slot is kept until the client has been told, so that a stopping server waits for that.
         async with AsyncExitStack() as held:
             with suppress(WebSocketDisconnect):
                 try:
@@ -61,11 +62,12 @@ class StreamSession:
         first = await self._connection.receive()
         self._check_key(first)
         stream = runtime.resolve(ref), _parse_threshold(threshold), settings.stream_limits
-        place = held.enter_context(runtime.streams.admit())
+        slot = held.enter_context(runtime.streams.admit())
         try:
-            opened = await place.host.run(
-                lambda: partial(tasks.open_stream, place.number, *stream), limit_s=settings.request_timeout_s
-            )
+            async with runtime.time_limit():
+                while not (opened := await slot.run(tasks.open_stream, *stream)):
+                    slot.check_usable()
+                    await asyncio.sleep(_LOADING_POLL_S)
             self._logged["model"] = f"{opened.model.name}:{opened.model.version}"
             await self._connection.send(
                 {
@@ -76,12 +78,10 @@ class StreamSession:
                 }
             )
             metrics = runtime.streams.metrics
-            await Relay(self._connection, place, Inbox(opened.rate_hz, metrics), metrics).run(first)
-        except ActrecError:
-            raise
-        except Exception:
-            await _discard(place)
-            raise
+            await Relay(self._connection, slot, Inbox(opened.rate_hz, metrics), metrics).run(first)
+        finally:
+            with suppress(WorkerCrashedError):  # Frees the worker's state of a stream that did not end in order.
+                await slot.run(tasks.close_stream)
 
     def _check_key(self, first: SentFrame | Command) -> None:
         if not self._runtime.settings.require_key:
@@ -98,12 +98,6 @@ class StreamSession:
     async def _fail(self, code: str, detail: str, close_code: int) -> None:
         await self._connection.send(messages.error_message(code, detail))
         await self._connection.close(close_code, code)
-
-
-async def _discard(place: Place) -> None:
-    """Free the worker's state of a stream that could not end in order."""
-    with suppress(WorkerCrashedError, RuntimeError):
-        await close_in_worker(place)
 
 
 def _parse_threshold(text: str | None) -> float | None:

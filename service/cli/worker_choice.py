@@ -4,9 +4,8 @@ from contextlib import AbstractContextManager
 
 import typer
 
-from pipeline.learning.cluster import cluster_workers
-from pipeline.learning.local_pool import local_workers
-from pipeline.learning.workers import Workers
+from pipeline.processes.cluster import cluster_workers
+from pipeline.processes.workers import Workers, local_workers
 
 
 def choose_workers(count: int | None, scheduler: str | None) -> AbstractContextManager[Workers]:

@@ -2,15 +2,18 @@
 
 import asyncio
 import logging
+from concurrent.futures import BrokenExecutor
 from contextlib import AsyncExitStack, suppress
 from datetime import UTC, datetime
 from functools import partial
-from typing import Any, Self, cast
+from typing import Any, Self
 
 from starlette.concurrency import run_in_threadpool
 
 from actrec.errors import OverloadedError, RequestTimeoutError, WorkerCrashedError
 from pipeline.errors import ActrecError, StorageError
+from pipeline.processes.child import Value
+from pipeline.processes.worker import Worker
 from service.api.problems import BUG_CODE, BUG_DETAIL
 from service.jobs.folder import JobFolder
 from service.jobs.records import Failure, Job, JobSummary
@@ -19,8 +22,6 @@ from service.jobs.work import Work, compute_in_background
 from service.monitoring.metrics import Metrics
 from service.settings import Settings
 from service.uploads.scratch import Scratch
-from service.workers.protocol import Value
-from service.workers.worker import Worker
 
 logger = logging.getLogger(__name__)
 
@@ -110,12 +111,11 @@ class JobRunner:
         async with self._slots, self._scratch.folder() as scratch:
             await run_in_threadpool(folder.write, job.model_copy(update={"status": "running"}))
             try:
-                async with asyncio.timeout(limit_s):
-                    outcome = await Worker.run_once(partial(compute_in_background, work.compute, folder, scratch))
-                return cast(Value, outcome.unwrap())
+                async with asyncio.timeout(limit_s), Worker(scratch) as worker:
+                    return await worker.run(partial(compute_in_background, work.compute, folder))
             except TimeoutError:
                 raise RequestTimeoutError(f"The job ran past this server's limit of {limit_s:g} s.") from None
-            except WorkerCrashedError:
+            except BrokenExecutor:
                 raise WorkerCrashedError("The job's process died, perhaps for lack of memory. Try again.") from None
 
     async def _keep_expiring(self) -> None:

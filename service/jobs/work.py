@@ -4,16 +4,13 @@ import os
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Generic
 
+from pipeline.processes.child import Value, checkpoint
 from pipeline.results import Timeline
 from pipeline.store.durable import storage_errors
 from service.jobs.folder import JobFolder
 from service.jobs.records import JobProgress, Kind, TrainingResult
-from service.uploads.scratch import temporary_files_in
-from service.workers.child import checkpoint
-from service.workers.protocol import Value
 
 Reporter = Callable[[JobProgress], None]
 
@@ -32,11 +29,9 @@ class Work(Generic[Value]):
     """Runs on a thread of the server, once the job can no longer be cancelled."""
 
 
-def compute_in_background(compute: Callable[[Reporter], Value], folder: JobFolder, scratch: Path) -> Value:
-    """The only task of a job's process. The processes that it starts inherit all that is set here."""
+def compute_in_background(compute: Callable[[Reporter], Value], folder: JobFolder) -> Value:
+    """The only task of a job's process. The processes that it starts inherit its low priority."""
     os.nice(_NICENESS)
-    # After a kill, multiprocessing cleans up by itself, and would say so in the server's log.
-    os.environ["PYTHONWARNINGS"] = "ignore:resource_tracker"
     stage, due_s = "", 0.0
 
     def report(progress: JobProgress) -> None:
@@ -46,5 +41,5 @@ def compute_in_background(compute: Callable[[Reporter], Value], folder: JobFolde
             folder.write_progress(progress)
             stage, due_s = progress.stage, time.monotonic() + _REPORT_INTERVAL_S
 
-    with storage_errors("use the job's files"), temporary_files_in(scratch):
+    with storage_errors("use the job's files"):
         return compute(report)

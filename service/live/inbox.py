@@ -7,7 +7,7 @@ from actrec.errors import InvalidTimestampError
 from pipeline.video.live.backlog import Backlog
 from pipeline.video.sampler import Sampler
 from service.live.messages import SentFrame
-from service.live.metrics import StreamMetrics
+from service.live.streams import StreamMetrics
 
 # A shorter step back is two frames that finished encoding out of order.
 _MAX_STEP_BACK_S = 1.0

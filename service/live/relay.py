@@ -2,8 +2,8 @@
 
 import asyncio
 from contextlib import suppress
-from functools import partial
 from time import perf_counter
+from typing import Any
 
 from actrec.errors import InvalidMessageError, WorkerCrashedError
 from pipeline.errors import ActrecError
@@ -12,19 +12,15 @@ from service.live import tasks
 from service.live.connection import Connection
 from service.live.inbox import Arrival, Inbox
 from service.live.messages import Command, SentFrame
-from service.live.metrics import StreamMetrics
-from service.live.streams import Place
-from service.workers.protocol import Task
-
-FRAME_LIMIT_S = 30.0
+from service.live.streams import StreamMetrics, StreamSlot
 
 
 class Relay:
     """Receiving never waits for the worker, or lag would build up unseen in the network's buffers."""
 
-    def __init__(self, connection: Connection, place: Place, inbox: Inbox, metrics: StreamMetrics) -> None:
-        self._connection, self._place, self._inbox, self._metrics = connection, place, inbox, metrics
-        self._news = asyncio.Event()
+    def __init__(self, connection: Connection, slot: StreamSlot, inbox: Inbox, metrics: StreamMetrics) -> None:
+        self._connection, self._slot, self._inbox, self._metrics = connection, slot, inbox, metrics
+        self._arrived = asyncio.Event()
         self._in_hand: Arrival | None = None
         self._reported: tuple[float | None, int] = (None, 0)
         self._ending = False
@@ -33,15 +29,14 @@ class Relay:
         """Until the client finishes. Whatever ends the stream, its open actions end first if they can."""
         receiving, answering = asyncio.create_task(self._receive(first)), asyncio.create_task(self._answer())
         try:
-            endings = [receiving, answering, self._place.evicted, self._place.host.life]
+            endings: list[asyncio.Future[Any]] = [receiving, answering, self._slot.evicted, self._slot.worker.ended]
             await asyncio.wait(endings, return_when=asyncio.FIRST_COMPLETED)
             receiving.cancel()
             # Not cancelled: the frame in hand may start an action, whose end would then come without a start.
             self._ending = True
-            self._news.set()
+            self._arrived.set()
             await answering
-            self._place.check_not_evicted()
-            self._place.host.check_alive()
+            self._slot.check_usable()
             receiving.result()
         except ActrecError:
             with suppress(WorkerCrashedError):
@@ -59,35 +54,31 @@ class Relay:
             message = await self._connection.receive()
         while isinstance(message, SentFrame):
             self._inbox.add(message)
-            self._news.set()
+            self._arrived.set()
             message = await self._connection.receive()
         if message.type is None:
             raise InvalidMessageError('After the first message, send only frames and {"type": "finish"}.')
 
     async def _answer(self) -> None:
-        inbox, seen = self._inbox, tasks.Sighting(0, 0, [], [])
-        while self._news.is_set() or not self._ending:
-            await self._news.wait()
-            self._news.clear()
+        inbox, seen = self._inbox, tasks.FrameResult(0, 0, [], [])
+        while self._arrived.is_set() or not self._ending:
+            await self._arrived.wait()
+            self._arrived.clear()
             while inbox.backlog:
                 seen = await self._analyse()
                 await self._report(seen)
             if self._reported != (inbox.newest_s, inbox.dropped):
                 await self._report(seen)  # A frame that was not sampled is answered too: its sender may be waiting.
 
-    async def _analyse(self) -> tasks.Sighting:
-        seen = await self._place.host.run(self._next_task, limit_s=FRAME_LIMIT_S)
-        assert self._in_hand is not None
+    async def _analyse(self) -> tasks.FrameResult:
+        self._in_hand = self._inbox.backlog.take()
+        seen = await self._slot.run(tasks.push_frame, *self._in_hand.frame)
         self._metrics.analysed.inc()
         self._metrics.lag_s.observe(perf_counter() - self._in_hand.arrived_s)
         await self._announce(seen.events)
         return seen
 
-    def _next_task(self) -> Task[tasks.Sighting]:
-        self._in_hand = self._inbox.backlog.take()
-        return partial(tasks.push_frame, self._place.number, *self._in_hand.frame)
-
-    async def _report(self, seen: tasks.Sighting) -> None:
+    async def _report(self, seen: tasks.FrameResult) -> None:
         inbox = self._inbox
         assert self._in_hand is not None
         time_s = self._in_hand.frame.stamp_s if inbox.backlog else inbox.newest_s
@@ -104,12 +95,8 @@ class Relay:
         )
 
     async def _end_actions(self) -> None:
-        await self._announce(await close_in_worker(self._place))
+        await self._announce(await self._slot.run(tasks.close_stream))
 
     async def _announce(self, events: list[Event]) -> None:
         for event in events:
             await self._connection.send({"type": event.type, **event.model_dump()})
-
-
-async def close_in_worker(place: Place) -> list[Event]:
-    return await place.host.run(lambda: partial(tasks.close_stream, place.number), limit_s=FRAME_LIMIT_S)

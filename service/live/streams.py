@@ -1,107 +1,138 @@
-"""A server's open streams, and the processes that they are spread over.
+"""A server's open streams, and the workers that they are spread over.
 
 These are not the pool's workers. A stream needs the same process for every frame, and could not wait behind a long
 video; a request could not wait for a stream to end. So the operating system shares the cores between the two.
 """
 
 import asyncio
-from collections.abc import Iterator
-from contextlib import contextmanager
+import logging
+from collections.abc import Callable, Iterator
+from concurrent.futures import BrokenExecutor
+from contextlib import contextmanager, suppress
+from contextvars import Context
+from functools import partial
 from itertools import count
 from typing import NamedTuple, Self
 
-from actrec.errors import NotReadyError, OverloadedError
-from service.live.host import Host
-from service.live.metrics import StreamMetrics
+from prometheus_client import CollectorRegistry, Counter, Histogram
+
+from actrec.errors import NotReadyError, OverloadedError, WorkerCrashedError
+from pipeline.processes.child import Value
+from pipeline.processes.worker import Worker
 from service.monitoring.metrics import Metrics
 from service.settings import Settings
 
+logger = logging.getLogger(__name__)
+
 _KEEP_IDLE_S = 300.0
-_FAREWELL_S = 2.0
+_DRAIN_S = 2.0
+_HUNG_AFTER_S = 30.0
+_BUCKETS_S = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10)
 _STOPPING = "The server is stopping. Connect again."
+_CRASHED = "The process that ran this stream has died. Connect again."
 
 
-class Place(NamedTuple):
-    host: Host
+class StreamMetrics:
+    def __init__(self, registry: CollectorRegistry) -> None:
+        frames = Counter("actrec_stream_frames", "Frames that streams received.", ["outcome"], registry=registry)
+        self.analysed, self.skipped, self.dropped = (frames.labels(each) for each in ("analysed", "skipped", "dropped"))
+        self.lag_s = Histogram(
+            "actrec_stream_lag_seconds", "From a frame's arrival to its verdict.", buckets=_BUCKETS_S, registry=registry
+        )
+        self.ended = Counter("actrec_streams_ended", "Streams that ended or were refused.", ["code"], registry=registry)
+
+
+class StreamSlot(NamedTuple):
+    """A stream's share of a worker, which is never restarted: the stream's state would be gone."""
+
+    worker: Worker
     number: int
     evicted: asyncio.Future[None]
     """Done once the server wants the stream to end."""
 
-    def check_not_evicted(self) -> None:
+    async def run(self, function: Callable[..., Value], *arguments: object) -> Value:
+        """Call one of `tasks` for this stream, in turn with the worker's other streams."""
+        try:
+            return await self.worker.run(partial(function, self.number, *arguments), limit_s=_HUNG_AFTER_S)
+        except BrokenExecutor:
+            raise WorkerCrashedError(_CRASHED) from None
+
+    def check_usable(self) -> None:
         if self.evicted.done():
             raise NotReadyError(_STOPPING)
+        if not self.worker.alive:
+            raise WorkerCrashedError(_CRASHED)
 
 
 class Streams:
-    """Processes start when streams need them, and end when they have had none for a while."""
+    """Workers start when streams need them, and end when they have had none for a while."""
 
     def __init__(self, settings: Settings, metrics: Metrics) -> None:
         self.metrics = StreamMetrics(metrics.registry)
-        self._max_hosts = settings.workers
+        self._max_workers = settings.workers
         self._capacity = settings.workers * settings.streams_per_worker
-        self._hosts: list[Host] = []
-        self._retirements: dict[Host, asyncio.TimerHandle] = {}
-        self._places: set[Place] = set()
+        self._workers: list[Worker] = []
+        self._idle_timers: dict[Worker, asyncio.TimerHandle] = {}
+        self._slots: set[StreamSlot] = set()
         self._numbers = count()
         self._stopping = False
-        self._vacant = asyncio.Event()
-        metrics.watch("streams_active", "Streams that are open.", lambda: len(self._places))
+        metrics.watch("streams_active", "Streams that are open.", lambda: len(self._slots))
         metrics.watch("streams_capacity", "Streams that may be open at once.", lambda: self._capacity)
-        metrics.watch("stream_workers_alive", "Processes that run streams.", lambda: len(self._hosts))
+        metrics.watch("stream_workers_alive", "Processes that run streams.", lambda: len(self._workers))
 
     async def __aenter__(self) -> Self:
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        lives = [host.life for host in self._hosts]
-        for life in lives:
-            life.cancel()
-        await asyncio.gather(*lives, return_exceptions=True)
+        self._stopping = True
+        for worker in self._workers:
+            worker.kill()
+        await asyncio.gather(*(worker.ended for worker in self._workers))
 
     @contextmanager
-    def admit(self) -> Iterator[Place]:
+    def admit(self) -> Iterator[StreamSlot]:
         if self._stopping:
             raise NotReadyError(_STOPPING)
-        if len(self._places) >= self._capacity:
+        if len(self._slots) >= self._capacity:
             raise OverloadedError(f"The server has its limit of {self._capacity} streams open. Try again later.")
-        host = self._least_busy()
-        if retirement := self._retirements.pop(host, None):
-            retirement.cancel()
-        loop = asyncio.get_running_loop()
-        place = Place(host, next(self._numbers), loop.create_future())
-        self._places.add(place)
-        self._vacant.clear()
-        host.stream_count += 1
+        worker, loop = self._least_busy(), asyncio.get_running_loop()
+        if timer := self._idle_timers.pop(worker, None):
+            timer.cancel()
+        slot = StreamSlot(worker, next(self._numbers), loop.create_future())
+        self._slots.add(slot)
         try:
-            yield place
+            yield slot
         finally:
-            self._places.remove(place)
-            host.stream_count -= 1
-            if host.alive and not host.stream_count:
-                self._retirements[host] = loop.call_later(_KEEP_IDLE_S, host.life.cancel)
-            if not self._places:
-                self._vacant.set()
+            self._slots.remove(slot)
+            if worker.alive and not self._stream_count(worker):
+                self._idle_timers[worker] = loop.call_later(_KEEP_IDLE_S, worker.kill)
 
     async def drain(self) -> None:
         """Give each stream a moment to end its open actions and to say why it closes."""
         self._stopping = True
-        for place in self._places:
-            place.evicted.set_result(None)
-        if self._places:
-            vacancy = asyncio.create_task(self._vacant.wait())
-            await asyncio.wait([vacancy], timeout=_FAREWELL_S)
-            vacancy.cancel()
+        for slot in self._slots:
+            slot.evicted.set_result(None)
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_DRAIN_S):
+                while self._slots:
+                    await asyncio.sleep(0.01)
 
-    def _least_busy(self) -> Host:
-        alive = [host for host in self._hosts if host.alive]
-        if len(alive) >= self._max_hosts or not all(host.stream_count for host in alive):
-            return min(alive, key=lambda host: host.stream_count)
-        host = Host()
-        self._hosts.append(host)
-        host.life.add_done_callback(lambda _: self._forget(host))
-        return host
+    def _stream_count(self, worker: Worker) -> int:
+        return sum(slot.worker is worker for slot in self._slots)
 
-    def _forget(self, host: Host) -> None:
-        self._hosts.remove(host)
-        if retirement := self._retirements.pop(host, None):
-            retirement.cancel()
+    def _least_busy(self) -> Worker:
+        alive = [worker for worker in self._workers if worker.alive]
+        if len(alive) >= self._max_workers or not all(map(self._stream_count, alive)):
+            return min(alive, key=self._stream_count)
+        try:
+            worker = Worker()
+        except OSError as error:
+            raise OverloadedError(f"No process can be started for this stream: {error.strerror}.") from error
+        self._workers.append(worker)
+        worker.ended.add_done_callback(lambda _: self._forget(worker), context=Context())
+        return worker
+
+    def _forget(self, worker: Worker) -> None:
+        self._workers.remove(worker)
+        if not self._idle_timers.pop(worker, None) and not self._stopping:
+            logger.warning("A stream worker ended with status %d", worker.ended.result())

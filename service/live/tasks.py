@@ -1,5 +1,7 @@
 """What a worker does for its streams. The server imports this only to name the functions."""
 
+import sys
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pipeline.results import ModelInfo
@@ -11,7 +13,9 @@ if TYPE_CHECKING:
     from pipeline.timeline.live import ImageStream
 
 _streams: dict[int, "ImageStream"] = {}
+_opening: dict[int, Future[tuple["ImageStream", "Opened"]]] = {}
 _warm: set[str] = set()
+_loader = ThreadPoolExecutor(1)
 
 
 class Opened(NamedTuple):
@@ -19,7 +23,7 @@ class Opened(NamedTuple):
     rate_hz: float
 
 
-class Sighting(NamedTuple):
+class FrameResult(NamedTuple):
     """What one frame showed."""
 
     width: int
@@ -29,7 +33,18 @@ class Sighting(NamedTuple):
     events: list[Event]
 
 
-def open_stream(number: int, stored: StoredModel, threshold: float | None, limits: Limits) -> Opened:
+def open_stream(number: int, stored: StoredModel, threshold: float | None, limits: Limits) -> Opened | None:
+    """None means ask again: the model loads on a thread, so that the other streams' frames go on meanwhile."""
+    if number not in _opening:
+        sys.setswitchinterval(1e-4)  # By default, a frame would wait 5 ms for that thread after each kernel.
+        _opening[number] = _loader.submit(_open, stored, threshold, limits)
+    if not wait([_opening[number]], timeout=0.002).done:
+        return None
+    _streams[number], opened = _opening.pop(number).result()
+    return opened
+
+
+def _open(stored: StoredModel, threshold: float | None, limits: Limits) -> tuple["ImageStream", Opened]:
     from pipeline.recognition.clip import warm_up
     from pipeline.timeline.live import ImageStream
 
@@ -37,17 +52,18 @@ def open_stream(number: int, stored: StoredModel, threshold: float | None, limit
     if model.info.method not in _warm:
         warm_up(model)
         _warm.add(model.info.method)
-    _streams[number] = ImageStream(model.recognizer, threshold=threshold, limits=limits)
-    return Opened(model.info, model.recognizer.method.frames.rate_hz)
+    stream = ImageStream(model.recognizer, threshold=threshold, limits=limits)
+    return stream, Opened(model.info, model.recognizer.method.frames.rate_hz)
 
 
-def push_frame(number: int, stamp_s: float, image: bytes) -> Sighting:
+def push_frame(number: int, stamp_s: float, image: bytes) -> FrameResult:
     stream = _streams[number]
     events = stream.push(stamp_s, image)
-    return Sighting(*stream.displayed, [actor.model_dump() for actor in stream.timeline.actors()], events)
+    return FrameResult(*stream.displayed, [actor.model_dump() for actor in stream.timeline.actors()], events)
 
 
 def close_stream(number: int) -> list[Event]:
     """The ends of its open actions. Closing twice does no harm."""
+    _opening.pop(number, None)
     stream = _streams.pop(number, None)
     return stream.timeline.cut() if stream else []

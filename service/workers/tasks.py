@@ -10,11 +10,10 @@ from time import perf_counter
 from typing import TYPE_CHECKING, Generic, NamedTuple
 
 from actrec.video import EncodedClip, EncodedVideo
+from pipeline.processes.child import Value, checkpoint
 from pipeline.results import Recognition, Timeline, VideoInfo
-from pipeline.store import ModelStore, VersionId
+from pipeline.store import DEFAULT_MODEL, ModelStore, VersionId
 from pipeline.video.limits import Limits
-from service.workers.child import checkpoint
-from service.workers.protocol import Value
 
 if TYPE_CHECKING:
     from pipeline.recognition.recognizer import Model
@@ -78,8 +77,20 @@ def analyse_interruptibly(analysis: Analysis[Value], video: EncodedVideo, limits
     return Timed(value, source.decode_s, perf_counter() - started_s - source.decode_s)
 
 
-def warm_up(store: Path, ref: str) -> None:
-    """Pay for the imports, the kernels, the model and the decoder's first use before any request does."""
+def warm_up(store: Path, ref: str) -> str | None:
+    """Recognise a sample clip, which proves that this worker can, and loads all that a request needs.
+
+    One missing or damaged model must not keep the others from serving, so that only returns a warning.
+    """
+    try:
+        _recognize_sample(store, ref)
+    except Exception as error:
+        _recognize_sample(store, DEFAULT_MODEL)
+        return f"The default model {ref} cannot be used: {error}"
+    return None
+
+
+def _recognize_sample(store: Path, ref: str) -> None:
     from pipeline.recognition import clip as recognition
 
     model = StoredModel(store, ModelStore(store).resolve(ref))

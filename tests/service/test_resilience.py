@@ -41,8 +41,8 @@ def test_a_short_clip_passes_long_videos_whose_clients_then_leave(
         eventually(lambda: reading_uploads(server))
         assert server.client.post("/recognize", content=walk).json()["best_match"] == "walk"
         assert len(list(tmp_path.iterdir())) == 2
+        eventually(lambda: "actrec_workers_alive 3" in server.client.get("/metrics").text)
         before = workers(server)
-        assert len(before) == 2
     # A deleted file is no longer listed as open, so idleness shows in the workers' state instead.
     eventually(lambda: not list(tmp_path.iterdir()))
     eventually(lambda: all(worker.cpu_percent(0.2) == 0 for worker in before))

@@ -7,7 +7,6 @@ from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from pydantic import BaseModel
 
-from actrec.errors import NotReadyError
 from service.api import problems
 from service.api.routes.parameters import Running
 
@@ -26,9 +25,8 @@ async def live() -> Health:
 
 @router.get("/health/ready", summary="Can it recognise?", responses=problems.documented(503))
 async def ready(runtime: Running) -> Health:
-    """Fails until the workers have warmed up, and whenever none is alive."""
-    if not runtime.pool.ready:
-        raise NotReadyError("The workers are starting. Try again shortly.")
+    """Fails until each worker has recognised a sample clip, and whenever no such worker is alive."""
+    runtime.pool.check_ready()
     return Health(status="ok")
 
 

@@ -10,12 +10,12 @@ from pathlib import Path
 
 from pipeline.errors import DatasetError, InputError, StorageError
 from pipeline.learning.datasets import LabelledClip, SkippedClip, open_dataset
+from pipeline.processes.child import checkpoint
 from pipeline.store import Annotation, NewExample
 from pipeline.store.durable import storage_errors
 from pipeline.video.limits import Limits
 from service.api.teaching.wording import clean_label, clean_subject
 from service.uploads.scratch import temporary_files_in
-from service.workers.child import checkpoint
 
 _ZIP = Path("upload.zip")
 _DISK_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.EACCES, errno.EIO)

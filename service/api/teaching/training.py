@@ -86,8 +86,8 @@ def _read(name: str, labels: Sequence[str], report: Reporter) -> _Learned:
 def _learn(lesson: _Lesson, report: Reporter) -> _Learned:
     from pipeline.learning.auto import train_best
     from pipeline.learning.feature_cache import FeatureCache
-    from pipeline.learning.local_pool import local_workers
     from pipeline.learning.samples import Sample
+    from pipeline.processes.workers import local_workers
 
     methods, begun = methods_for(lesson.method, lesson.preset), 0
 

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from pipeline.learning.workers import Workers
+from pipeline.processes.workers import Workers
 from rendering import write_video
 
 

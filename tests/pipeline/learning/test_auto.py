@@ -3,9 +3,9 @@ import pytest
 from pipeline.errors import UnknownMethodError
 from pipeline.learning.auto import choose, train_best
 from pipeline.learning.datasets import Dataset, open_dataset
-from pipeline.learning.local_pool import local_workers
 from pipeline.learning.report import Candidate
 from pipeline.methods import DEFAULT_METHOD, methods_for
+from pipeline.processes.workers import local_workers
 
 
 @pytest.mark.parametrize(

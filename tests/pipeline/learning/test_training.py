@@ -11,10 +11,9 @@ import pytest
 from pipeline.errors import DatasetError
 from pipeline.learning import tasks
 from pipeline.learning.datasets import open_dataset
-from pipeline.learning.local_pool import local_workers
 from pipeline.learning.training import train
-from pipeline.learning.workers import Workers
 from pipeline.methods import DEFAULT_METHOD, create_method
+from pipeline.processes.workers import Workers, local_workers
 from pipeline.store import VersionId
 from pipeline.store.bundle import Bundle
 

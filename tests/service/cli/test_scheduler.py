@@ -11,8 +11,8 @@ from benchmarks.serving import free_port
 from pipeline.learning.cluster import cluster_workers
 from pipeline.learning.datasets import open_dataset
 from pipeline.learning.training import train
-from pipeline.learning.workers import ClusterError
 from pipeline.methods import DEFAULT_METHOD, create_method
+from pipeline.processes.workers import ClusterError
 from pipeline.store import ModelStore
 
 distributed = pytest.importorskip("distributed", reason="the `cluster` extra is not installed")
