@@ -76,6 +76,10 @@ class WorkerCrashedError(UnavailableError):
     code = "worker_crashed"
 
 
+class ForbiddenHostError(ActrecError):
+    code = "forbidden_host"
+
+
 class ForbiddenOriginError(ActrecError):
     code = "forbidden_origin"
 

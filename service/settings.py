@@ -6,18 +6,19 @@ from typing import Annotated, Any
 
 from joblib import cpu_count
 from pydantic import ByteSize, DirectoryPath, Field, SecretStr, ValidationError, field_validator
+from pydantic_core import PydanticUseDefault
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from actrec.errors import SettingsError
-from pipeline.store import DEFAULT_MODEL
+from pipeline.store import DEFAULT_MODEL, DEFAULT_STORE
 from pipeline.video.limits import Limits
-from service.cli.options import DEFAULT_STORE
 from service.monitoring.logs import Format
 
 _ENV_PREFIX = "ACTREC_"
 _LIMITS = Limits()
 _KEY = re.compile(r"[!-~]+")
 _ORIGIN = re.compile(r"\*|[a-z][a-z0-9+.-]*://[^/*]+")
+_HOST_NAME = re.compile(r"\*|[\w.-]+")
 
 
 class Settings(BaseSettings):
@@ -35,6 +36,8 @@ class Settings(BaseSettings):
     """For recognition and for reading models too."""
     cors_origins: Annotated[tuple[str, ...], NoDecode] = ()
     """Other sites whose pages may call this server, separated by commas."""
+    allowed_hosts: Annotated[tuple[str, ...], NoDecode] = ()
+    """The only domain names that requests may be addressed to, separated by commas."""
 
     access_log: bool = True
     log_format: Format = "auto"
@@ -74,6 +77,14 @@ class Settings(BaseSettings):
     job_retention_s: float = Field(default=7 * 24 * 3600, gt=0)
     """How long a job and its result stay in the store once it has ended."""
 
+    @field_validator("port", mode="before")
+    @classmethod
+    def _ignore_service_link(cls, given: object) -> object:
+        """Kubernetes sets ACTREC_PORT=tcp://ADDRESS:PORT in every pod that can see a Service named actrec."""
+        if isinstance(given, str) and given.startswith(("tcp://", "udp://", "sctp://")):
+            raise PydanticUseDefault
+        return given
+
     @field_validator("api_key")
     @classmethod
     def _fit_for_a_header(cls, key: SecretStr | None) -> SecretStr | None:
@@ -88,11 +99,12 @@ class Settings(BaseSettings):
     @field_validator("cors_origins", mode="before")
     @classmethod
     def _split_origins(cls, given: str | tuple[str, ...]) -> tuple[str, ...]:
-        entries = given.replace(",", " ").split() if isinstance(given, str) else given
-        origins = tuple(entry.rstrip("/").lower() for entry in entries)
-        if not all(map(_ORIGIN.fullmatch, origins)):
-            raise ValueError("give origins like https://app.example.com, separated by commas, or *")
-        return origins
+        return _split(given, _ORIGIN, "origins like https://app.example.com")
+
+    @field_validator("allowed_hosts", mode="before")
+    @classmethod
+    def _split_hosts(cls, given: str | tuple[str, ...]) -> tuple[str, ...]:
+        return _split(given, _HOST_NAME, "names like actrec.example.com, without a port")
 
     @property
     def limits(self) -> Limits:
@@ -101,6 +113,14 @@ class Settings(BaseSettings):
     @property
     def stream_limits(self) -> Limits:
         return Limits(max_side_px=min(self.max_side_px, self.max_stream_side_px))
+
+
+def _split(given: str | tuple[str, ...], pattern: re.Pattern[str], wanted: str) -> tuple[str, ...]:
+    words = given.replace(",", " ").split() if isinstance(given, str) else given
+    entries = tuple(word.rstrip("/").lower() for word in words)
+    if not all(map(pattern.fullmatch, entries)):
+        raise ValueError(f"give {wanted}, separated by commas, or *")
+    return entries
 
 
 def read_settings(**options: Any) -> Settings:

@@ -12,6 +12,7 @@ from starlette.types import ASGIApp
 from service.api import problems
 from service.api.api_key import load_key
 from service.api.openapi import complete_document
+from service.api.origins import CrossSiteGuard
 from service.api.request_log import RequestLog
 from service.api.routes import examples, health, jobs, models, page, recognition, rollout, stream
 from service.api.runtime import Runtime, start_runtime
@@ -50,8 +51,9 @@ def create_app(settings: Settings) -> ASGIApp:
         app.include_router(router)
     page.add_page(app)
     complete_document(app, _ROUTERS, settings)
-    # Wrapped rather than added, so that even the answer to a bug passes through both.
-    return RequestLog(_allow_origins(app, settings.cors_origins), metrics, access_log=settings.access_log)
+    # Wrapped rather than added, so that even the answer to a bug passes through them.
+    guarded = CrossSiteGuard(_allow_origins(app, settings.cors_origins), settings)
+    return RequestLog(guarded, metrics, access_log=settings.access_log)
 
 
 def _allow_origins(app: ASGIApp, origins: tuple[str, ...]) -> ASGIApp:

@@ -10,7 +10,14 @@ from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from actrec.errors import MalformedUploadError, UnauthorizedError, UnavailableError, UploadTooLargeError
+from actrec.errors import (
+    ForbiddenHostError,
+    ForbiddenOriginError,
+    MalformedUploadError,
+    UnauthorizedError,
+    UnavailableError,
+    UploadTooLargeError,
+)
 from pipeline.errors import ActrecError, ConflictError, InputError, NotFoundError, StorageError
 
 MEDIA_TYPE = "application/problem+json"
@@ -21,6 +28,8 @@ BUG_DETAIL = "The server met a bug, and logged it. Please report it with the log
 _STATUS: dict[type, int] = {
     MalformedUploadError: 400,
     UnauthorizedError: 401,
+    ForbiddenHostError: 403,
+    ForbiddenOriginError: 403,
     NotFoundError: 404,
     ConflictError: 409,
     UploadTooLargeError: 413,
@@ -69,7 +78,7 @@ def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
 
 def respond_to(error: ActrecError) -> Response:
     status = next(_STATUS[ancestor] for ancestor in type(error).__mro__ if ancestor in _STATUS)
-    return _response(status, error.code, str(error), _HEADERS.get(status))
+    return response(status, error.code, str(error), _HEADERS.get(status))
 
 
 async def answer(request: Request, error: Exception) -> Response:
@@ -78,16 +87,16 @@ async def answer(request: Request, error: Exception) -> Response:
             request.state.logged = {"code": error.code}
             return respond_to(error)
         case RequestValidationError():
-            return _response(422, "invalid_parameter", " ".join(map(_describe, error.errors()[:_MAX_FAULTS])))
+            return response(422, "invalid_parameter", " ".join(map(_describe, error.errors()[:_MAX_FAULTS])))
         case HTTPException():
             detail = f"{request.method} {request.scope['path']}: {error.detail}. The routes are listed at /docs."
             headers = _with_every_method(request, error.headers or {})
-            return _response(error.status_code, HTTPStatus(error.status_code).name.lower(), detail, headers)
+            return response(error.status_code, HTTPStatus(error.status_code).name.lower(), detail, headers)
         case ClientDisconnect():
             return Response(status_code=_CLIENT_CLOSED_REQUEST)
         case _:
             # Uvicorn logs the traceback and then drops the connection, so the client must not reuse it.
-            return _response(500, BUG_CODE, BUG_DETAIL, {"Connection": "close"})
+            return response(500, BUG_CODE, BUG_DETAIL, {"Connection": "close"})
 
 
 HANDLERS: dict[int | type[Exception], Any] = dict.fromkeys(
@@ -117,5 +126,5 @@ def _problem(status: int, code: str, detail: str) -> Problem:
     return Problem(title=HTTPStatus(status).phrase, status=status, code=code, detail=detail)
 
 
-def _response(status: int, code: str, detail: str, headers: Mapping[str, str] | None = None) -> Response:
+def response(status: int, code: str, detail: str, headers: Mapping[str, str] | None = None) -> Response:
     return Response(_problem(status, code, detail).model_dump_json(), status, headers, MEDIA_TYPE)

@@ -7,6 +7,7 @@ from contextlib import suppress
 import uvicorn
 
 from service.api.app import create_app
+from service.api.connections import LimitedHttpProtocol, connection_limit
 from service.api.runtime import Runtime
 from service.monitoring import logs
 from service.settings import Settings
@@ -25,17 +26,19 @@ class _Server(uvicorn.Server):
 def run(settings: Settings) -> None:
     """Serve until SIGTERM or Ctrl-C, then let running requests finish."""
     logs.configure(settings.log_format)
+    connection_limit()
     config = uvicorn.Config(
         create_app(settings),
         host=settings.host,
         port=settings.port,
         workers=1,  # Not WEB_CONCURRENCY, which some hosts set: the limits and the queue are one process's.
+        http=LimitedHttpProtocol,
         lifespan="on",
         log_config=None,
         access_log=False,  # Ours is written after the answer, not before it.
         server_header=False,
         timeout_graceful_shutdown=settings.drain_s,
-        # With room above our limit, within which a client is told what that is.
+        # Above our own limit, so that a frame that is a little too large gets an explanation.
         ws_max_size=2 * settings.max_stream_message_bytes,
         ws_per_message_deflate=False,  # JPEG does not shrink, and the event loop would do the inflating.
     )

@@ -12,12 +12,12 @@ from actrec.errors import InvalidParameterError, UnauthorizedError, WorkerCrashe
 from pipeline.errors import ActrecError
 from pipeline.video.live.backlog import MAX_BACKLOG_S
 from service.api import problems
+from service.api.origins import check_origin
 from service.api.runtime import Runtime
 from service.live import messages, tasks
 from service.live.connection import Connection
 from service.live.inbox import Inbox
 from service.live.messages import Command, SentFrame
-from service.live.origins import check_origin
 from service.live.relay import Relay
 
 logger = logging.getLogger(__name__)

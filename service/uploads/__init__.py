@@ -1,1 +1,1 @@
-"""Request bodies as footage: streamed, limited, and copied once at most."""
+"""Request bodies as video: streamed, limited, and copied once at most."""

@@ -14,31 +14,39 @@ from actrec.errors import OverloadedError
 from pipeline.store.durable import storage_errors
 
 _PREFIX = "actrec-upload-"
+_LOCK = ".lock"
 
 
 class Scratch:
     """Hands out temporary files and folders, within a budget.
 
     Each file is locked while it is open. The kernel drops a dead process's locks, which tells what a crash left
-    behind from what another replica is using, even one in another container. A sweep may still take one in
-    the instant before it is locked, and then its maker makes another.
+    behind from what another replica is using. A folder has a lock file beside it, because NFS does not share a lock
+    on a folder between hosts.
     """
 
     def __init__(self, folder: Path | None, *, budget_bytes: int) -> None:
         self._folder = (folder or Path(tempfile.gettempdir())).absolute()
         self._budget_bytes = budget_bytes
         self.used_bytes = 0
+        self.memory_bytes = 0
+        """The part of `used_bytes` that is held in memory."""
 
     def sweep(self) -> None:
         for path in self._folder.glob(f"{_PREFIX}*"):
             # What is locked, gone or another user's is not ours to remove.
-            with suppress(OSError), _locked(path, fcntl.LOCK_EX | fcntl.LOCK_NB):
-                (shutil.rmtree if path.is_dir() else os.unlink)(path)
+            with suppress(OSError):
+                lock = Path(f"{path}{_LOCK}") if path.is_dir() else path
+                with os.fdopen(os.open(lock, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o600), "rb") as file:
+                    fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                    lock.unlink()
+                    if path != lock:
+                        shutil.rmtree(path)
 
-    def create(self) -> IO[bytes]:
-        """A file that is deleted when it is closed."""
+    def create(self, suffix: str = "") -> IO[bytes]:
+        """A file that is deleted when it is closed. If a sweep takes it before it is locked, another is made."""
         while True:
-            file = tempfile.NamedTemporaryFile(prefix=_PREFIX, dir=self._folder)  # noqa: SIM115
+            file = tempfile.NamedTemporaryFile(prefix=_PREFIX, suffix=suffix, dir=self._folder)  # noqa: SIM115
             fcntl.flock(file, fcntl.LOCK_EX)
             if Path(file.name).exists():
                 return file
@@ -52,12 +60,8 @@ class Scratch:
             self.reserve(size_bytes)
             stack.callback(self.release, size_bytes)
             with storage_errors("make a temporary folder"):
-                while True:
-                    path = Path(tempfile.mkdtemp(prefix=_PREFIX, dir=self._folder))
-                    with suppress(FileNotFoundError):
-                        stack.enter_context(_locked(path, fcntl.LOCK_EX))
-                    if path.exists():
-                        break
+                path = Path(stack.enter_context(self.create(_LOCK)).name.removesuffix(_LOCK))
+                path.mkdir(0o700)
             stack.push_async_callback(asyncio.to_thread, shutil.rmtree, path, ignore_errors=True)
             yield path
 
@@ -68,16 +72,6 @@ class Scratch:
 
     def release(self, size_bytes: int) -> None:
         self.used_bytes -= size_bytes
-
-
-@contextmanager
-def _locked(path: Path, operation: int) -> Iterator[None]:
-    descriptor = os.open(path, os.O_RDONLY if path.is_dir() else os.O_RDWR)
-    try:
-        fcntl.flock(descriptor, operation)
-        yield
-    finally:
-        os.close(descriptor)
 
 
 @contextmanager

@@ -9,6 +9,8 @@ from pipeline.errors import StorageError
 from service.uploads.scratch import Scratch
 
 MEMORY_BYTES = 2**20
+_SHARED_MEMORY_BYTES = 32 * 2**20
+"""For all uploads together. Beyond it, even small ones go to disk."""
 
 
 class Spool:
@@ -17,16 +19,19 @@ class Spool:
         self._scratch = scratch
         self._pending: list[bytes | memoryview] = []
         self._file: IO[bytes] | None = None
-        self._bytes_on_disk = 0
+        self._bytes_in_memory = 0
 
     def append(self, data: bytes | memoryview) -> None:
         """Never blocks, so a parser's callback can call it. Follow it with `spill`."""
+        self._scratch.reserve(len(data))
+        self._scratch.memory_bytes += len(data)
         self._pending.append(data)
+        self._bytes_in_memory += len(data)
         self.size += len(data)
 
     async def spill(self) -> None:
         """Move what has gathered to disk, if it is too much to hold."""
-        if self.size - self._bytes_on_disk > MEMORY_BYTES:
+        if self._bytes_in_memory > MEMORY_BYTES or self._scratch.memory_bytes > _SHARED_MEMORY_BYTES:
             await self._write_pending()
 
     async def contents(self) -> Path | bytes:
@@ -43,16 +48,20 @@ class Spool:
         return Path(self._file.name)
 
     async def aclose(self) -> None:
-        self._scratch.release(self._bytes_on_disk)
+        self._scratch.release(self.size)
+        self._take_pending()
         if self._file is not None:
             # Closing fails again on a full disk, and still deletes. Freeing gigabytes is too slow for the event loop.
             with suppress(OSError):
                 await asyncio.shield(asyncio.to_thread(self._file.close))
 
+    def _take_pending(self) -> list[bytes | memoryview]:
+        self._scratch.memory_bytes -= self._bytes_in_memory
+        pending, self._pending, self._bytes_in_memory = self._pending, [], 0
+        return pending
+
     async def _write_pending(self) -> None:
-        self._scratch.reserve(self.size - self._bytes_on_disk)
-        self._bytes_on_disk = self.size
-        pending, self._pending = self._pending, []
+        pending = self._take_pending()
         try:
             self._file = self._file or self._scratch.create()
             await asyncio.to_thread(_write, self._file, pending)

@@ -106,6 +106,11 @@ def test_an_oversized_upload_gets_the_replicas_explanation(proxy, open_upload, r
         problem(read_response(connection), 413, "upload_too_large")
 
 
+def test_an_offer_of_h2c_under_a_public_name(proxy, walk):
+    headers = {"Connection": "Upgrade, HTTP2-Settings", "Upgrade": "h2c", "Host": "actrec.example.com"}
+    assert proxy.client.post("/recognize?model=figures", content=walk, headers=headers).json()["label"] == "walk"
+
+
 def test_a_chunked_upload_over_tls(proxy, walk):
     with httpx.Client(verify=proxy.trust, timeout=120, trust_env=False) as client:
         url = f"https://127.0.0.1:{proxy.tls_port}/recognize?model=figures"

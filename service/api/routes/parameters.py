@@ -32,5 +32,5 @@ ModelQuery = Annotated[
 ThresholdQuery = Annotated[
     float | None,
     WithJsonSchema({"type": "number", "minimum": 0, "maximum": 1}),
-    Query(ge=0, le=1, description="The confidence needed for `recognized`. Without it, the model's own."),
+    Query(ge=0, le=1, description="The confidence needed for `recognized`. Without it, 0.5."),
 ]

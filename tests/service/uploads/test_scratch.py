@@ -1,4 +1,7 @@
 import asyncio
+import fcntl
+import os
+import stat
 from pathlib import Path
 
 from service.uploads.scratch import Scratch
@@ -14,14 +17,20 @@ def test_sweeping_spares_a_live_replica_and_strangers(tmp_path):
         assert set(tmp_path.iterdir()) == {Path(in_use.name), stranger}
 
 
-def test_a_sweep_takes_even_empty_leftovers_but_no_folder_in_use(tmp_path):
+def test_a_sweep_takes_even_empty_leftovers_but_no_folder_in_use(tmp_path, monkeypatch):
+    def flock_as_on_nfs(file, operation, flock=fcntl.flock):
+        """Another host does not see a lock on a folder."""
+        if not stat.S_ISDIR(os.fstat(file if isinstance(file, int) else file.fileno()).st_mode):
+            flock(file, operation)
+
+    monkeypatch.setattr(fcntl, "flock", flock_as_on_nfs)
     (tmp_path / "actrec-upload-file").touch()
     (tmp_path / "actrec-upload-folder").mkdir()
 
     async def sweep_beside_a_folder():
         async with Scratch(tmp_path, budget_bytes=1).folder() as folder:
             Scratch(tmp_path, budget_bytes=1).sweep()
-            assert list(tmp_path.iterdir()) == [folder]
+            assert set(tmp_path.iterdir()) == {folder, Path(f"{folder}.lock")}
 
     asyncio.run(sweep_beside_a_folder())
     assert list(tmp_path.iterdir()) == []
