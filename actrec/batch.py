@@ -46,7 +46,7 @@ def find_videos(paths: Iterable[Path]) -> list[Path]:
 def load_model(settings: Settings, ref: str | None) -> "Model":
     store = ModelStore(settings.store)
     model = store.load(store.resolve(ref or settings.default_model))
-    model.recognizer.method.provisioned()
+    model.recognizer.method.fetch()
     return model
 
 

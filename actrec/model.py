@@ -126,5 +126,5 @@ def load(
     models = open_store(store)
     loaded = models.load(models.resolve(ref or os.environ.get("ACTREC_DEFAULT_MODEL") or DEFAULT_MODEL))
     if download:
-        loaded.recognizer.method.provisioned()
+        loaded.recognizer.method.fetch()
     return Model(loaded.info, loaded.recognizer, models, limits, threads)

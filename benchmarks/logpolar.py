@@ -11,12 +11,15 @@ from typing import Any
 import typer
 
 from benchmarks.scorecard import DataOption, Scorecard
-from pipeline.features.fuzzy_logpolar.method import FuzzyLogPolar
-from pipeline.features.fuzzy_logpolar.parameters import PAPER
 from pipeline.learning.datasets import open_dataset
 from pipeline.learning.evaluation import evaluate_method
+from pipeline.methods import create_method
+from pipeline.methods.recipes import RECIPES
 
 _TARGET = 86 / 90
+_NAME = "fuzzy-logpolar"
+_PRESET = RECIPES[_NAME].presets["paper"]
+PAPER = {"frames": _PRESET["frames"], "linear-svm": _PRESET["linear-svm"], **_PRESET[_NAME]}
 
 
 def _undone(stage: str, *fields: str) -> dict[str, Any]:
@@ -43,7 +46,7 @@ VARIANTS: Mapping[str, Mapping[str, Any]] = {
     "Equal keypoints": _undone("grid", "weighted"),
     "The paper's frame rate and slices": _restored("frames", "slices"),
     "Eq. 8 as arg max": _restored("dissimilarity"),
-    "The paper's SVM input": _restored("weights", "penalty"),
+    "The paper's SVM input": _restored("weights", "linear-svm"),
     **{f"No {part}": {"weights": {part: 0}} for part in ("pose", "covariation", "rhythm", "travel", "order")},
 }
 
@@ -52,7 +55,9 @@ def main(data: DataOption) -> None:
     card = Scorecard()
     with open_dataset(data / "weizmann") as weizmann:
         for name, parameters in VARIANTS.items():
-            method = FuzzyLogPolar.model_validate(parameters)
+            own = {stage: values for stage, values in parameters.items() if stage not in _PRESET}
+            others = {part: values for part, values in parameters.items() if part in _PRESET}
+            method = create_method(_NAME, settings={**others, _NAME: own})
             with tempfile.TemporaryDirectory() as cache:
                 report = evaluate_method(weizmann, method, "leave-one-subject-out", cache=Path(cache)).report
                 target = None if parameters else _TARGET

@@ -46,12 +46,12 @@ def kth_sequences(data: Path, *labels: str) -> list[LabelledClip]:
 def unseen_subjects(card: Scorecard, weizmann: HeldOut) -> int:
     """Returns how many clips are right by best match."""
     examples = weizmann.examples.items()
-    verdicts = [(clip, weizmann.without(clip.subject).recognizer.judge_example(each)) for clip, each in examples]
+    verdicts = [(clip, weizmann.without(clip.subject).recognizer.judge_runs(each.runs)) for clip, each in examples]
     card.share("Unseen subjects: recognized, right label", sum(v.label == c.label for c, v in verdicts), 90, 0.92)
     right: list[bool] = []
     for subject in weizmann.subjects:
         model = weizmann.train(lambda clip: clip.subject == subject).recognizer  # noqa: B023
-        right += [model.judge_example(each).label == clip.label for clip, each in examples if clip.subject != subject]
+        right += [model.judge_runs(each.runs).label == clip.label for clip, each in examples if clip.subject != subject]
     card.share("The same, one-shot", sum(right), len(right), 0.7)
     return sum(verdict.best_match == clip.label for clip, verdict in verdicts)
 
@@ -85,7 +85,7 @@ def withheld_class(card: Scorecard, weizmann: HeldOut) -> None:
         model = weizmann.train(lambda clip: clip.subject != subject and clip.label != label)  # noqa: B023
         for clip in (clip for clip in weizmann.clips if clip.subject == subject):
             is_known.append(clip.label != label)
-            confidences.append(model.recognizer.judge_example(weizmann.examples[clip]).confidence)
+            confidences.append(model.recognizer.judge_runs(weizmann.examples[clip].runs).confidence)
     area = roc_auc_score(is_known, confidences)
     card.row("One class and one subject withheld: AUROC of confidence", f"{area:.3f}", "at least 0.96", area >= 0.96)
 

@@ -12,3 +12,9 @@ Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Pixels = NDArray[np.uint8]
 NamedArrays = Mapping[str, Array]
+
+
+def unit_rows(vectors: Floats) -> Floats:
+    """Scaled to length one along the last axis. Zero stays zero."""
+    scaled: Floats = vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-12)
+    return scaled

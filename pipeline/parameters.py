@@ -1,8 +1,9 @@
 """The bases of every setting that shapes a model's answers."""
 
+from itertools import islice
 from typing import Annotated, ClassVar
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Weight = Annotated[float, Field(ge=0, le=1000)]
@@ -27,3 +28,9 @@ class Part(Parameters):
     kind: ClassVar[str]
     revision: ClassVar[int] = 1
     """Raised whenever the same settings would give other numbers, so that older models are not silently misread."""
+    needs_colour: ClassVar[bool] = False
+
+
+def describe_faults(error: ValidationError) -> str:
+    faults = ((".".join(map(str, each["loc"])), each["msg"].removeprefix("Value error, ")) for each in error.errors())
+    return "; ".join(f"{place}: {message}" if place else message for place, message in islice(faults, 3))

@@ -12,7 +12,9 @@ import torch
 
 from benchmarks.deep.stock import StockXClip
 from benchmarks.scorecard import Scorecard
-from pipeline.features.xclip.method import VideoEmbedding, unit_length
+from pipeline.arrays import unit_rows
+from pipeline.features.interface import DataSize
+from pipeline.features.xclip.features import VideoEmbedding
 from pipeline.features.xclip.network import VideoTower
 from pipeline.features.xclip.precision import Precision, best_precision
 from pipeline.features.xclip.weights import DEFAULT_WEIGHTS
@@ -26,6 +28,7 @@ from pipeline.recognition.recognizer import Model
 from pipeline.results import ModelInfo
 from pipeline.video.canvas import Size, shrink
 from pipeline.video.clip import Clip
+from pipeline.video.frame import FrameParameters
 
 _CLIPS = 12
 
@@ -57,19 +60,19 @@ def measure_speed(card: Scorecard, table: Path) -> None:
 
 
 def _compare_precisions(card: Scorecard, paths: list[Path]) -> None:
-    method = VideoEmbedding()
-    clips = [list(Clip(path).frames(method.frames)) for path in paths]
+    features = VideoEmbedding()
+    clips = [list(Clip(path).frames(FrameParameters(colour=True))) for path in paths]
     exact = None
     precisions: list[Precision] = ["float32", best_precision()]
     for precision in dict.fromkeys(precisions):
-        tower, size = VideoTower(DEFAULT_WEIGHTS, precision), Size(method.picture_px, method.picture_px)
+        tower, size = VideoTower(DEFAULT_WEIGHTS, precision), Size(features.picture_px, features.picture_px)
         inputs = [
             np.stack([shrink(np.asarray(frame.colour), size) for frame in islice(cycle(frames), tower.frame_count)])
             for frames in clips
         ]
         tower.describe(inputs[0])
         started_s = process_time()
-        vectors = unit_length(np.stack([tower.describe(each[..., ::-1].copy()).worded.mean(axis=0) for each in inputs]))
+        vectors = unit_rows(np.stack([tower.describe(each[..., ::-1].copy()).worded.mean(axis=0) for each in inputs]))
         pass_ms = 1000 * (process_time() - started_s) / len(inputs)
         exact = vectors if exact is None else exact
         lowest = (vectors * exact).sum(axis=1).min()
@@ -78,7 +81,7 @@ def _compare_precisions(card: Scorecard, paths: list[Path]) -> None:
 
 def _small_model(name: str, paths: list[Path], dataset_clips: int) -> Model:
     """With the features that the whole dataset would get. The number of classes hardly affects the time."""
-    method = create_method(name).sized_for(dataset_clips).provisioned()
+    method = create_method(name).resolve(DataSize(dataset_clips, len(paths)))
     labels = [str(path) for path in paths]
     recognizer = fit(method, [extract_example(Clip(path), method) for path in paths], labels, labels)
     return Model(ModelInfo(name="timed", version=1, method=name), recognizer)

@@ -1,7 +1,6 @@
 """What a way of finding actors supplies to the pipeline."""
 
 from abc import ABC, abstractmethod
-from typing import ClassVar
 
 from pipeline.actors.view import Box, View
 from pipeline.parameters import Part
@@ -32,8 +31,6 @@ class ActorTracker(ABC):
 
 
 class ActorFinder(Part, ABC):
-    needs_colour: ClassVar[bool] = False
-
     @abstractmethod
     def tracker(self) -> ActorTracker:
         """A new one, for one video."""

@@ -1,5 +1,6 @@
-"""The templates of each class, and a query's distance to them. Distances are in tenths of the body's height."""
+"""`hausdorff`: the templates of each class, and a query's distance to them, in tenths of the body's height."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import cv2
@@ -8,26 +9,12 @@ from pydantic import Field
 
 from pipeline.arrays import Bools, Floats, Ints, NamedArrays, Pixels
 from pipeline.classifiers import hausdorff
-from pipeline.parameters import Parameters
+from pipeline.classifiers.interface import Scores, TrainableClassifier, ward_clusters
+from pipeline.parameters import Part, Positive, Share, Weight
 
 _UNITS_PER_HEIGHT = 10
 _FIELD_LEVELS = 255
 """Distance fields are kept as bytes, with the limit at this value."""
-
-
-class MatchingParameters(Parameters):
-    templates_per_class: int = Field(default=12, ge=1)
-    """A class with more clips, mirror images included, keeps the most typical one of this many groups."""
-    modified: bool = True
-    """Take the mean of the points' distances, rather than the largest."""
-    blur_cells: float = 0.7
-    """Stacked edges are smoothed by this much, so that edges which nearly coincide support each other."""
-    min_frequency: float = 0.015
-    """A cell belongs to the set if it is an edge in more than this share of the key frames."""
-    limit: float = Field(default=2.0, gt=0)
-    """No point counts as farther than this."""
-    travel_weight: float = 0.15
-    """Distance added per body height per second by which two speeds differ."""
 
 
 class Descriptor(NamedTuple):
@@ -39,22 +26,60 @@ class Descriptor(NamedTuple):
     """Body heights per second, to the right."""
 
 
-def choose_templates(vectors: Floats, parameters: MatchingParameters) -> list[Floats]:
+class HausdorffGallery(TrainableClassifier):
+    kind = "hausdorff"
+    score_type = "hausdorff"
+
+    cells: int = Field(default=32, ge=8, le=128)
+    span_heights: Positive = 1.4
+    """The side of the features' grid, in cells and in body heights."""
+    templates_per_class: int = Field(default=12, ge=1, le=256)
+    """A class with more clips, mirror images included, keeps the most typical one of this many groups."""
+    modified: bool = True
+    """Take the mean of the points' distances, rather than the largest."""
+    blur_cells: Weight = 0.7
+    """Stacked edges are smoothed by this much, so that edges which nearly coincide support each other."""
+    min_frequency: Share = 0.015
+    """A cell belongs to the set if it is an edge in more than this share of the key frames."""
+    limit: Positive = 2.0
+    """No point counts as farther than this."""
+    travel_weight: Weight = 0.15
+    """Distance added per body height per second by which two speeds differ."""
+    half_similarity: Positive = 0.3
+    """The distance at which the similarity, a bell curve of the distance, has fallen to a half."""
+
+    def check_input(self, features: Sequence[Part]) -> None:
+        if [getattr(part, "edge_grid", None) for part in features] != [(self.cells, self.span_heights)]:
+            raise ValueError("hausdorff reads one kind of features: edges on a grid of its own cells and span_heights")
+
+    def fit(self, vectors: Floats, classes: Ints) -> NamedArrays:
+        chosen = [choose_templates(vectors[classes == index], self) for index in range(classes.max() + 1)]
+        owners = np.repeat(np.arange(len(chosen)), list(map(len, chosen)))
+        return build_gallery([self.descriptor(vector) for group in chosen for vector in group], owners, self)
+
+    def score(self, arrays: NamedArrays, vectors: Floats) -> Scores:
+        distances = np.stack([template_distances(arrays, self.descriptor(vector), self) for vector in vectors])
+        firsts = np.flatnonzero(np.diff(arrays["classes"], prepend=-1))
+        nearest = np.minimum.reduceat(distances, firsts, axis=1)
+        return Scores(nearest, np.exp2(-np.square(nearest / self.half_similarity)))
+
+    def logits(self, values: Floats) -> Floats:
+        return -values
+
+    def descriptor(self, vector: Floats) -> Descriptor:
+        frequencies = vector[:-1].reshape(-1, self.cells, self.cells)
+        return Descriptor(frequencies, self.span_heights / self.cells, float(vector[-1]))
+
+
+def choose_templates(vectors: Floats, parameters: HausdorffGallery) -> list[Floats]:
     """A bounded number of vectors that stand for all those of a class, by Ward's clustering."""
     if len(vectors) <= parameters.templates_per_class:
         return list(vectors)
-    # Only training needs SciPy, which is slow to import.
-    from scipy.cluster.hierarchy import fcluster, ward
-
-    numbers = fcluster(ward(vectors), parameters.templates_per_class, "maxclust")
-    templates = []
-    for number in np.unique(numbers):
-        group = vectors[numbers == number]
-        templates.append(group[np.linalg.norm(group - group.mean(axis=0), axis=1).argmin()])
-    return templates
+    groups = ward_clusters(vectors, parameters.templates_per_class)
+    return [group[np.linalg.norm(group - group.mean(axis=0), axis=1).argmin()] for group in groups]
 
 
-def point_set(descriptor: Descriptor, parameters: MatchingParameters) -> Bools:
+def point_set(descriptor: Descriptor, parameters: HausdorffGallery) -> Bools:
     """The cells that are edges often enough, shape (kind, row, column)."""
     frequencies = descriptor.frequencies
     if parameters.blur_cells:
@@ -65,7 +90,7 @@ def point_set(descriptor: Descriptor, parameters: MatchingParameters) -> Bools:
     return members
 
 
-def build_gallery(templates: list[Descriptor], classes: Ints, parameters: MatchingParameters) -> NamedArrays:
+def build_gallery(templates: list[Descriptor], classes: Ints, parameters: HausdorffGallery) -> NamedArrays:
     """Keeps each template's points and distance field, which makes a comparison two look-ups."""
     points, fields = zip(*(_points_and_field(template, parameters) for template in templates), strict=True)
     return {
@@ -77,7 +102,7 @@ def build_gallery(templates: list[Descriptor], classes: Ints, parameters: Matchi
     }
 
 
-def template_distances(gallery: NamedArrays, query: Descriptor, parameters: MatchingParameters) -> Floats:
+def template_distances(gallery: NamedArrays, query: Descriptor, parameters: HausdorffGallery) -> Floats:
     points, field = _points_and_field(query, parameters)
     directed = hausdorff.directed_mean if parameters.modified else hausdorff.directed_hausdorff
     undirected = hausdorff.modified_hausdorff if parameters.modified else hausdorff.hausdorff
@@ -93,7 +118,7 @@ def template_set(gallery: NamedArrays, index: int) -> Bools:
     return members
 
 
-def _points_and_field(descriptor: Descriptor, parameters: MatchingParameters) -> tuple[Ints, Pixels]:
+def _points_and_field(descriptor: Descriptor, parameters: HausdorffGallery) -> tuple[Ints, Pixels]:
     """Both are flat over (kind, row, column)."""
     members = point_set(descriptor, parameters)
     limit_cells = parameters.limit / (_UNITS_PER_HEIGHT * descriptor.cell_heights)

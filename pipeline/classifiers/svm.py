@@ -1,42 +1,46 @@
-"""One-versus-all linear SVMs."""
+"""`linear-svm`: one linear SVM for each class against all the others."""
 
 import numpy as np
+from pydantic import Field
 
-from pipeline.arrays import Floats, Ints, NamedArrays
-from pipeline.methods.interface import Scores
-
-
-def fit_linear(vectors: Floats, classes: Ints, *, penalty: float, prototypes: int = 4) -> NamedArrays:
-    """One SVM per class on (example, value) vectors. A lone class is set against the origin."""
-    # Importing scikit-learn takes longer than starting the service, and only training needs it.
-    from sklearn.svm import SVC
-
-    count = int(classes.max()) + 1
-    directions = np.stack([_prototypes(vectors[classes == index], prototypes) for index in range(count)])
-    if count == 1:
-        vectors, classes = np.vstack([vectors, np.zeros_like(vectors[:1])]), np.append(classes, 1)
-    gram = (vectors @ vectors.T).astype(np.float64)
-    duals, biases = np.zeros((count, len(vectors)), np.float32), np.zeros(count, np.float32)
-    for index in range(count):
-        machine = SVC(C=penalty, kernel="precomputed", class_weight="balanced").fit(gram, classes == index)
-        duals[index, machine.support_], biases[index] = machine.dual_coef_[0], machine.intercept_[0]
-    return {"weights": duals @ vectors, "biases": biases, "prototypes": directions}
+from pipeline.arrays import Floats, Ints, NamedArrays, unit_rows
+from pipeline.classifiers.interface import Scores, TrainableClassifier, ward_clusters
+from pipeline.parameters import Positive
 
 
-def score_linear(arrays: NamedArrays, vectors: Floats) -> Scores:
-    """Margins, and the cosine to each class's nearest prototype. The vectors have about unit length."""
-    similarities = (arrays["prototypes"] @ vectors.T).max(axis=1).T
-    return Scores(vectors @ arrays["weights"].T + arrays["biases"], similarities)
+class LinearSvm(TrainableClassifier):
+    kind = "linear-svm"
+    score_type = "svm"
 
+    penalty: float = Field(default=10.0, gt=0, le=1e6)
+    """The SVM's C."""
+    prototypes: int = Field(default=8, ge=1, le=64)
+    """Clusters of each class, such as going left and going right. Similarity is the cosine to the nearest."""
+    similarity_power: Positive = 1.0
+    """For features whose cosine is high even between unrelated motions, a power above 1 takes that towards 0."""
 
-def _prototypes(vectors: Floats, count: int) -> Floats:
-    """Directions of a class's clusters, such as going left and going right. A small class repeats some.
+    def fit(self, vectors: Floats, classes: Ints) -> NamedArrays:
+        """A lone class is set against the origin."""
+        # Importing scikit-learn takes longer than starting the service, and only training needs it.
+        from sklearn.svm import SVC
 
-    The whole class is one more, since someone who goes to and fro is like neither.
-    """
-    from scipy.cluster.hierarchy import fcluster, ward
+        count = int(classes.max()) + 1
+        directions = np.stack([self._prototypes(vectors[classes == index]) for index in range(count)])
+        if count == 1:
+            vectors, classes = np.vstack([vectors, np.zeros_like(vectors[:1])]), np.append(classes, 1)
+        gram = (vectors @ vectors.T).astype(np.float64)
+        duals, biases = np.zeros((count, len(vectors)), np.float32), np.zeros(count, np.float32)
+        for index in range(count):
+            machine = SVC(C=self.penalty, kernel="precomputed", class_weight="balanced").fit(gram, classes == index)
+            duals[index, machine.support_], biases[index] = machine.dual_coef_[0], machine.intercept_[0]
+        return {"weights": duals @ vectors, "biases": biases, "prototypes": directions}
 
-    clusters = fcluster(ward(vectors), count, "maxclust") if len(vectors) > 1 else np.ones(1)
-    sums = np.stack([vectors.sum(axis=0), *(vectors[clusters == each].sum(axis=0) for each in np.unique(clusters))])
-    directions = sums / (np.linalg.norm(sums, axis=1, keepdims=True) + 1e-12)
-    return np.resize(directions, (count + 1, vectors.shape[1]))
+    def score(self, arrays: NamedArrays, vectors: Floats) -> Scores:
+        cosines = (arrays["prototypes"] @ vectors.T).max(axis=1).T
+        similarities = cosines if self.similarity_power == 1 else np.maximum(cosines, 0) ** self.similarity_power
+        return Scores(vectors @ arrays["weights"].T + arrays["biases"], similarities)
+
+    def _prototypes(self, vectors: Floats) -> Floats:
+        """The whole class is one more, since someone who goes to and fro is like no cluster."""
+        sums = np.stack([group.sum(axis=0) for group in (vectors, *ward_clusters(vectors, self.prototypes))])
+        return np.resize(unit_rows(sums), (self.prototypes + 1, vectors.shape[1]))

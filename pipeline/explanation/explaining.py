@@ -1,18 +1,27 @@
-"""Recognition with the method's illustrator looking on."""
+"""Recognition with an explainer looking on for each kind of features that has one."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from io import BytesIO
+from pkgutil import resolve_name
+from typing import Any
 
 from pipeline.arrays import Pixels
 from pipeline.drawing.photos import photo
+from pipeline.explanation.interface import EvenSample, Explainer, Panel
 from pipeline.explanation.page import draw_page
-from pipeline.explanation.sampling import EvenSample
-from pipeline.methods.interface import Panel
 from pipeline.recognition.clip import recognize_with_grounds
 from pipeline.recognition.recognizer import Model
 from pipeline.results import Recognition, VideoInfo
 from pipeline.video.frame import Frame, FrameParameters, Source
+
+_EXPLAINERS = {
+    "motion-fisher": "pipeline.explanation.motion_fisher:MotionExplainer",
+    "fuzzy-logpolar": "pipeline.explanation.fuzzy_logpolar:LogPolarExplainer",
+    "silhouette-edges": "pipeline.explanation.silhouette:SilhouetteExplainer",
+    "video-embedding": "pipeline.explanation.xclip:NetworkExplainer",
+    "text-embedding": "pipeline.explanation.xclip:NetworkExplainer",
+}
 
 
 @dataclass(frozen=True)
@@ -24,13 +33,22 @@ class Explanation:
 def explain(source: Source, model: Model, *, threshold: float | None = None) -> Explanation:
     """The verdict that `recognize` gives, and a picture of it, from one pass over the video."""
     recorder, recognizer = _Recorder(source), model.recognizer
-    recognition, (pooled, illustrator) = recognize_with_grounds(recorder, model, threshold=threshold, illustrate=True)
-    if pooled is None or illustrator is None or recognition.best_match is None:
-        caption = "A frame of the video. Nobody moved for long enough, or clearly enough, for the method to describe."
-        panels = [Panel("The scene", caption, photo(grey, 640, 400)) for grey in recorder.stills.spread(1)]
+
+    def explainers() -> list[Explainer[Any]]:
+        return [
+            resolve_name(_EXPLAINERS[part.kind])(part)
+            for part in recognizer.method.features
+            if part.kind in _EXPLAINERS
+        ]
+
+    recognition, grounds = recognize_with_grounds(recorder, model, explainers, threshold=threshold)
+    caption, panels = "A frame of the video.", []
+    if grounds.pooled is None or recognition.best_match is None:
+        caption += " Nobody moved for long enough, or clearly enough, for the method to describe."
     else:
-        vector = recognizer.method.embed(recognizer.arrays, pooled)
-        panels = illustrator.panels(recognizer.arrays, vector, recognizer.labels.index(recognition.best_match))
+        vector, best_class = recognizer.embed(grounds.pooled), recognizer.labels.index(recognition.best_match)
+        panels = [panel for each in grounds.observers for panel in each.panels(recognizer, vector, best_class)]
+    panels = panels or [Panel("The scene", caption, photo(grey, 640, 400)) for grey in recorder.stills.spread(1)]
     png = BytesIO()
     draw_page(recognition, panels).save(png, "PNG", compress_level=3)
     return Explanation(recognition, png.getvalue())

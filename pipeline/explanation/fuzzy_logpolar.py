@@ -1,30 +1,27 @@
 """What `fuzzy-logpolar` saw: keypoints under the grid, the time slices, and their self-similarity."""
 
 from math import tau
-from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
 
 from pipeline.actors.patches import cut_patch
 from pipeline.actors.view import View
-from pipeline.arrays import Floats, NamedArrays, Pixels
+from pipeline.arrays import Floats, Pixels
 from pipeline.drawing.photos import filmstrip, photo
 from pipeline.drawing.plots import curves, heat_map
 from pipeline.drawing.text import Colour
-from pipeline.explanation.sampling import EvenSample
+from pipeline.explanation.interface import MOMENTS, TILE_PX, Explainer, Panel
+from pipeline.features.fuzzy_logpolar.features import FuzzyLogPolar
 from pipeline.features.fuzzy_logpolar.histograms import log_ring_spacing
 from pipeline.features.fuzzy_logpolar.keypoints import SCALE
 from pipeline.features.fuzzy_logpolar.picture import searched_square
 from pipeline.features.fuzzy_logpolar.similarity import self_similarity
 from pipeline.features.fuzzy_logpolar.slices import HISTOGRAM, fuzzy_memberships
-from pipeline.methods.interface import Illustrator, Panel, Step
+from pipeline.features.interface import Step
+from pipeline.features.union import step_of
+from pipeline.recognition.recognizer import Recognizer
 
-if TYPE_CHECKING:
-    from pipeline.features.fuzzy_logpolar.method import FuzzyLogPolar
-
-_MOMENTS = 4
-_TILE_PX = 204
 _PLOT_PX = 280
 _MAX_SLICES = 48
 _GRID: Colour = (140, 205, 255)
@@ -33,39 +30,34 @@ _FRACTION_BITS = 4
 """OpenCV draws between pixels if coordinates come as fixed-point numbers."""
 
 
-class LogPolarIllustrator(Illustrator):
-    def __init__(self, method: "FuzzyLogPolar") -> None:
-        self._method = method
-        self._views: EvenSample[View] = EvenSample(4 * _MOMENTS)
-        self._latest: View | None = None
+class LogPolarExplainer(Explainer[FuzzyLogPolar]):
+    def __init__(self, features: FuzzyLogPolar) -> None:
+        super().__init__(features)
         self._run: list[Step] = []
         self._longest_run: list[Step] = []
 
     def push(self, view: View, steps: list[Step]) -> None:
-        # The last view comes again with the steps that were still waiting.
-        if view is not self._latest and not (view.is_cut_off and self._views.items):
-            self._views.offer(view)
-            self._latest = view
-        for step in steps:
+        super().push(view, steps)
+        for step in (step_of(self.features, each) for each in steps):
             if len(self._longest_run) == _MAX_SLICES:
                 return
-            if self._run and step.time_s - self._run[-1].time_s > 1.5 * self._method.slices.spacing_s:
+            if self._run and step.time_s - self._run[-1].time_s > 1.5 * self.features.slices.spacing_s:
                 self._run = []
             self._run.append(step)
             self._longest_run = max(self._longest_run, self._run, key=len)
 
-    def panels(self, arrays: NamedArrays, vector: Floats, best_class: int) -> list[Panel]:
+    def panels(self, recognizer: Recognizer, vector: Floats, best_class: int) -> list[Panel]:
         return [self._keypoints(), self._memberships(), self._self_similarity()]
 
     def _keypoints(self) -> Panel:
-        views = self._views.spread(_MOMENTS)
+        views = self.views.spread(MOMENTS)
         strip = filmstrip([self._draw_shape(view) for view in views], [f"{view.time_s:.2f} s" for view in views])
-        searched = "what changed since the frame before" if self._method.picture.change else "the frame"
+        searched = "what changed since the frame before" if self.features.picture.change else "the frame"
         caption = f"Circles are corners of {searched}, each at its own scale. A histogram counts them by cell."
         return Panel("Keypoints under the log-polar grid", caption, strip)
 
     def _memberships(self) -> Panel:
-        slices = self._method.slices
+        slices = self.features.slices
         centres_s = self._longest_run[0].time_s + slices.spacing_s * np.arange(-1, slices.window + 1)
         times_s = np.linspace(centres_s[1], centres_s[-2], 200)
         memberships = fuzzy_memberships(times_s, centres_s, slices.width_s, slices.exponent)
@@ -74,19 +66,19 @@ class LogPolarIllustrator(Illustrator):
 
     def _self_similarity(self) -> Panel:
         run = self._longest_run
-        matrix = self_similarity(np.stack([step.values[-1, HISTOGRAM] for step in run]), self._method.dissimilarity)
+        matrix = self_similarity(np.stack([step.values[-1, HISTOGRAM] for step in run]), self.features.dissimilarity)
         caption = "Each slice against every other; dark is alike. Dark diagonal stripes are a movement that repeats."
         return Panel(
             "Self-similarity", caption, heat_map(matrix, side_px=_PLOT_PX, span_s=(run[0].time_s, run[-1].time_s))
         )
 
     def _draw_shape(self, view: View) -> Pixels:
-        square, grid = searched_square(view, self._method.picture), self._method.grid
-        dimmed = (0.75 * cut_patch(view.pair.frame.grey, *square, _TILE_PX)).astype(np.uint8)
-        picture = photo(dimmed, _TILE_PX, _TILE_PX)
-        if (shape := self._method.shape(view)) is None:
+        square, grid = searched_square(view, self.features.picture), self.features.grid
+        dimmed = (0.75 * cut_patch(view.pair.frame.grey, *square, TILE_PX)).astype(np.uint8)
+        picture = photo(dimmed, TILE_PX, TILE_PX)
+        if (shape := self.features.shape(view)) is None:
             return picture
-        zoom, corner = _TILE_PX / square.side, np.array([square.x, square.y]) - square.side / 2
+        zoom, corner = TILE_PX / square.side, np.array([square.x, square.y]) - square.side / 2
 
         def trace(lines: Floats, colour: Colour) -> None:
             fixed = ((zoom * (lines - corner) - 0.5) * 2**_FRACTION_BITS).astype(np.int32)

@@ -1,40 +1,26 @@
 """What `motion-fisher` saw: the actor's box, and the flow inside it."""
 
-from typing import TYPE_CHECKING
-
 import cv2
 import numpy as np
 
 from pipeline.actors.patches import cut_patch
 from pipeline.actors.view import View
-from pipeline.arrays import Array, Floats, NamedArrays, Pixels
+from pipeline.arrays import Array, Floats, Pixels
 from pipeline.drawing.photos import filmstrip, photo
 from pipeline.drawing.plots import ORANGE
-from pipeline.explanation.sampling import EvenSample
-from pipeline.methods.interface import Illustrator, Panel, Step
+from pipeline.explanation.interface import MOMENTS, TILE_PX, Explainer, Panel
+from pipeline.features.motion_fisher.features import MotionFisher
+from pipeline.recognition.recognizer import Recognizer
 
-if TYPE_CHECKING:
-    from pipeline.features.motion_fisher.method import MotionFisher
-
-_MOMENTS = 4
-_TILE_PX = 204
 _ARROWS = 16
 """Along each side of the patch."""
 _FULL_COLOUR_SPEED = 0.8
 """In actor sizes per second."""
 
 
-class MotionIllustrator(Illustrator):
-    def __init__(self, method: "MotionFisher") -> None:
-        self._method = method
-        self._views: EvenSample[View] = EvenSample(4 * _MOMENTS)
-
-    def push(self, view: View, steps: list[Step]) -> None:
-        if steps and not (view.is_cut_off and self._views.items):
-            self._views.offer(view)
-
-    def panels(self, arrays: NamedArrays, vector: Floats, best_class: int) -> list[Panel]:
-        views = self._views.spread(_MOMENTS)
+class MotionExplainer(Explainer[MotionFisher]):
+    def panels(self, recognizer: Recognizer, vector: Floats, best_class: int) -> list[Panel]:
+        views = self.views.spread(MOMENTS)
         times = [f"{view.time_s:.2f} s" for view in views]
         boxes = "The box holds the part of the body that moves. Where no actor stands out, it is the whole frame."
         motion = "Arrows show how far each place moved since the frame before. Hue is direction, and its depth speed."
@@ -45,14 +31,14 @@ class MotionIllustrator(Illustrator):
 
     def _draw_flow(self, view: View) -> Pixels:
         flow = self._flow(view)
-        side = self._method.patch_sizes * view.size
-        shifts = cv2.resize(flow, (_TILE_PX, _TILE_PX)) * (_TILE_PX / len(flow))
+        side = self.features.patch_sizes * view.size
+        shifts = cv2.resize(flow, (TILE_PX, TILE_PX)) * (TILE_PX / len(flow))
         lengths, degrees = cv2.cartToPolar(shifts[..., 0], shifts[..., 1], angleInDegrees=True)
-        speeds = lengths * self._method.patch_sizes / _TILE_PX / (view.time_s - view.pair.previous.time_s)
-        grey = cut_patch(view.pair.frame.grey, view.x, view.y, side, _TILE_PX)
+        speeds = lengths * self.features.patch_sizes / TILE_PX / (view.time_s - view.pair.previous.time_s)
+        grey = cut_patch(view.pair.frame.grey, view.x, view.y, side, TILE_PX)
         hsv = np.dstack([degrees, np.minimum(speeds / _FULL_COLOUR_SPEED, 1), 80 + 0.68 * grey])
         picture: Array = cv2.cvtColor(hsv.astype(np.float32), cv2.COLOR_HSV2RGB).astype(np.uint8)
-        places = ((np.arange(_ARROWS) + 0.5) * _TILE_PX / _ARROWS).astype(int).tolist()
+        places = ((np.arange(_ARROWS) + 0.5) * TILE_PX / _ARROWS).astype(int).tolist()
         for x, y in ((x, y) for x in places for y in places if lengths[y, x] > 2):
             tail = round(x - shifts[y, x, 0]), round(y - shifts[y, x, 1])
             cv2.arrowedLine(
@@ -62,13 +48,13 @@ class MotionIllustrator(Illustrator):
 
     def _flow(self, view: View) -> Floats:
         """In pixels of the patch, shape (row, column, 2); zero where the picture did not change."""
-        (_, u, v, moving, _), _, _ = self._method.measure(view)
-        return (np.stack([u, v]) * moving).T.reshape(self._method.patch_px, -1, 2)
+        (_, u, v, moving, _), _, _ = self.features.measure(view)
+        return (np.stack([u, v]) * moving).T.reshape(self.features.patch_px, -1, 2)
 
 
 def _draw_box(view: View) -> Pixels:
     grey = view.pair.frame.grey
-    picture = photo(grey, _TILE_PX, _TILE_PX)
+    picture = photo(grey, TILE_PX, TILE_PX)
     left, top, right, bottom = (round(edge * picture.shape[0] / grey.shape[0]) for edge in view.box)
     cv2.rectangle(picture, (left, top), (right - 1, bottom - 1), ORANGE, 2)
     return picture

@@ -6,8 +6,8 @@ from PIL import Image, ImageDraw
 
 from pipeline.drawing.plots import RULE
 from pipeline.drawing.text import MUTED, PAPER, draw_text, shorten, text_width
+from pipeline.explanation.interface import Panel
 from pipeline.explanation.score_bars import draw_score_bars
-from pipeline.methods.interface import Panel
 from pipeline.results import Recognition
 
 PANELS_PX = 840

@@ -1,6 +1,6 @@
 """`auto`: train with each installed method, and keep the cheapest that is about as accurate as the best."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from math import sqrt
 from pathlib import Path
@@ -10,10 +10,11 @@ from time import process_time
 from pipeline.errors import DatasetError, WeightsError
 from pipeline.learning import tasks
 from pipeline.learning.datasets import Dataset
+from pipeline.learning.feature_cache import FeatureCache
 from pipeline.learning.progress import ProgressCallback, no_progress
 from pipeline.learning.report import Candidate
 from pipeline.learning.training import Training, train
-from pipeline.methods.interface import Method
+from pipeline.methods import Method
 from pipeline.processes.workers import Shipped, Workers
 from pipeline.recognition import clip as recognition
 from pipeline.recognition.recognizer import Model, Recognizer
@@ -32,11 +33,29 @@ def train_best(
     *,
     workers: Workers,
     cache: Path | None = None,
+    prune_cache: bool = False,
     progress: ProgressCallback = no_progress,
 ) -> Training:
-    """The chosen method's training, with every method's figures. The first is kept if nothing can be measured."""
+    """The chosen method's training, with every method's figures. The first is kept if nothing can be measured.
+
+    `prune_cache` removes from `cache` whatever this training did not use.
+    """
+    used: list[Path] = []
+
+    def train_with(method: Method) -> Training:
+        training = train(dataset, method, workers=workers, cache=cache, progress=progress)
+        used.extend(training.features)
+        return training
+
+    best = _compare(methods, train_with, workers)
+    if cache and prune_cache:
+        FeatureCache(cache).keep_only(used)
+    return best
+
+
+def _compare(methods: Sequence[Method], train_with: Callable[[Method], Training], workers: Workers) -> Training:
     first, *others = methods
-    training = train(dataset, first, workers=workers, cache=cache, progress=progress)
+    training = train_with(first)
     if not others:
         return training
     if training.model.cross_validation.accuracy is None:
@@ -44,7 +63,7 @@ def train_best(
     trainings, notes = {first.name: training}, []
     for method in others:
         try:
-            training = train(dataset, method, workers=workers, cache=cache, progress=progress)
+            training = train_with(method)
         except (DatasetError, WeightsError) as error:
             notes.append(f"{method.name} was left out. {error}")
             continue
@@ -87,7 +106,8 @@ def _measure(trainings: Mapping[str, Training], workers: Workers) -> list[Candid
 
 def _cpu_ms_per_clip(learned: tasks.Learned, clips: Sequence[_ShippedClip]) -> float:
     """Processor time, which other work on the machine disturbs less than it does the clock."""
-    method = learned[0].provisioned()
+    method = learned[0]
+    method.fetch()
     model = Model(ModelInfo(name="candidate", version=1, method=method.name), Recognizer(*learned))
     recognition.warm_up(model)
     times_s = []

@@ -7,7 +7,7 @@ from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
 
 from pipeline.arrays import Bools, Floats, Ints
-from pipeline.classifiers.confidence import Calibration
+from pipeline.classifiers.interface import Calibration
 
 _PRIOR_CLIPS = 2
 """The method's usual similarity counts as this many held-out clips."""

@@ -10,8 +10,8 @@ from pipeline.learning.protocol_names import Protocol
 from pipeline.learning.protocols import default_protocol, plan_protocol
 from pipeline.learning.report import OtherActions, Outcome, Report, by_name, tally
 from pipeline.learning.run import nothing_usable, open_run
-from pipeline.learning.samples import identify, skip, truncation_notes
-from pipeline.methods.interface import Method
+from pipeline.learning.samples import identify, size_of, skip, truncation_notes
+from pipeline.methods import Method
 from pipeline.processes.workers import Workers
 from pipeline.recognition.recognizer import Model
 from pipeline.store import Provenance
@@ -35,9 +35,12 @@ def evaluate_method(
 ) -> Evaluation:
     """Train and test under `protocol`; by default the dataset's own folds, else its subjects, else its files."""
     samples, unidentified = identify(dataset, progress)
-    if protocol and samples:
-        plan_protocol(protocol, samples)  # A dataset that does not suit it is refused before the slow part.
-    with open_run(method.sized_for(len(samples)), workers, cache, progress) as run:
+    if not samples:
+        raise nothing_usable(unidentified)
+    # Planned once before the slow part: to refuse an unsuitable dataset, and to suit the settings to one training side.
+    splits = plan_protocol(protocol or default_protocol(samples), samples).splits
+    size = min((size_of(split.train) for split in splits), default=size_of(samples))
+    with open_run(method.resolve(size), workers, cache, progress) as run:
         samples, unreadable = run.extract(samples)
         skipped = by_name(unidentified, unreadable)
         if not samples:

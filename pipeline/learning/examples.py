@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -10,8 +11,9 @@ import numpy as np
 
 from pipeline.arrays import Array
 from pipeline.errors import NoMotionError
-from pipeline.features.stream import Observation, observe
-from pipeline.methods.interface import Method
+from pipeline.features.augmentation import augmented_frames, reframed
+from pipeline.features.stream import Observation
+from pipeline.methods import Method
 from pipeline.recognition.prominence import collect_leads
 from pipeline.video.frame import Source
 
@@ -25,20 +27,20 @@ _MAX_STEPS = 256
 @dataclass(frozen=True)
 class Example:
     runs: Runs
-    augmentations: tuple[Runs, ...] = ()
+    augmented: tuple[Runs, ...] = ()
 
     def save(self, path: Path) -> None:
         with path.open("wb") as file:
-            takes = enumerate((self.runs, *self.augmentations))
-            named: dict[str, Any] = {f"{take}.{index}": run for take, runs in takes for index, run in enumerate(runs)}
+            copies = enumerate((self.runs, *self.augmented))
+            named: dict[str, Any] = {f"{copy}.{index}": run for copy, runs in copies for index, run in enumerate(runs)}
             np.savez(file, **named)
 
     @classmethod
     def load(cls, path: Path) -> "Example":
         with np.load(path) as arrays:
-            takes = groupby(arrays, key=lambda name: name.partition(".")[0])
-            runs, *augmentations = (tuple(arrays[name] for name in names) for _, names in takes)
-        return cls(runs, tuple(augmentations))
+            copies = groupby(arrays, key=lambda name: name.partition(".")[0])
+            runs, *augmented = (tuple(arrays[name] for name in names) for _, names in copies)
+        return cls(runs, tuple(augmented))
 
 
 @dataclass
@@ -57,17 +59,17 @@ class _Run:
 
 
 def extract_example(source: Source, method: Method) -> Example:
-    runs = _lead_runs(observe(source.frames(method.frames), method))
+    runs = _lead_runs(method.stream().observe(source.frames(method.frames)))
     if not runs:
         raise NoMotionError("Nobody moves in this clip, so there is nothing to learn from it")
     steps = sum(map(len, runs))
     varied = (
-        _lead_runs(observe(augmentation.frames(source, method.frames), method, augmentation))
-        for augmentation in method.variations
-        if augmentation.suits(steps)
+        _lead_runs(method.stream(partial(reframed, change=each)).observe(augmented_frames(source, method.frames, each)))
+        for each in method.augmentations
+        if steps <= (each.max_steps or steps)
     )
-    # A augmentation that keeps only a scrap of the clip would teach that scrap as the action.
-    return Example(runs, tuple(take for take in varied if 3 * sum(map(len, take)) >= steps))
+    # An augmentation that keeps only a scrap of the clip would teach that scrap as the action.
+    return Example(runs, tuple(copy for copy in varied if 3 * sum(map(len, copy)) >= steps))
 
 
 def _lead_runs(observations: Iterable[Observation]) -> Runs:

@@ -2,13 +2,15 @@
 
 import hashlib
 import json
+import shutil
 import tempfile
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
 from pipeline.learning.samples import Sample
-from pipeline.methods.interface import Method
+from pipeline.methods import Method
 from pipeline.store.durable import make_folder, put_file, storage_errors
 
 
@@ -26,7 +28,7 @@ class FeatureCache:
     folder: Path
 
     def path(self, sample: Sample, method: Method) -> Path:
-        key = [sample.source, sample.span_s, method.name, method.feature_revision, method.model_dump(mode="json")]
+        key = [sample.source, sample.span_s, method.step_settings()]
         return self.folder / f"{hashlib.sha256(json.dumps(key, sort_keys=True).encode()).hexdigest()}.npz"
 
     def fill_in(self, sample: Sample, method: Method) -> Sample:
@@ -40,6 +42,15 @@ class FeatureCache:
                 self._mark(sample, method).touch()
             with tempfile.TemporaryDirectory(dir=self.folder, prefix=".") as scratch:
                 put_file(self.path(sample, method), extracted.content, scratch=Path(scratch))
+
+    def keep_only(self, paths: Iterable[Path]) -> None:
+        """Remove all else, such as the features of deleted examples, or what a killed run left."""
+        stems = {path.stem for path in paths}
+        for path in self.folder.glob("*"):
+            if path.is_dir():
+                shutil.rmtree(path)
+            elif path.stem not in stems:
+                path.unlink()
 
     def _mark(self, sample: Sample, method: Method) -> Path:
         return self.path(sample, method).with_suffix(".truncated")

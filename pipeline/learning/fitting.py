@@ -7,43 +7,38 @@ import numpy as np
 from sklearn.preprocessing import normalize
 
 from pipeline.arrays import Array, Bools, Floats, Ints, NamedArrays
-from pipeline.classifiers.confidence import Calibration
+from pipeline.classifiers.interface import Calibration, TrainableClassifier
+from pipeline.features.interface import Features
+from pipeline.features.union import FeatureUnion
 from pipeline.learning.calibration import calibrate
 from pipeline.learning.examples import Example
 from pipeline.learning.mirroring import mirrorable
-from pipeline.methods.interface import Method
+from pipeline.learning.shares import choose_shares
+from pipeline.methods import Method
 from pipeline.recognition.recognizer import Recognizer, embed_runs
 
 _SAMPLED_STEPS = 600
 _CALIBRATION_FOLDS = 3
-_GLIMPSE_STEPS = 5
+_SHORT_WINDOW_STEPS = 5
 
 
 @dataclass(frozen=True)
-class _Takes:
+class _Vectors:
     """One row for each example, and for each of its augmentations."""
 
     whole: Floats
     mirrored: Floats
-    glimpse: Floats
+    short_window: Floats
     """Of a moment from the middle, since a timeline or a live camera must judge on less than a whole clip."""
     steps: Ints
     examples: Ints
     classes: Ints
 
-    def subset(self, chosen: Bools) -> "_Takes":
-        return _Takes(*(column[chosen] for column in vars(self).values()))
+    def subset(self, chosen: Bools) -> "_Vectors":
+        return _Vectors(*(column[chosen] for column in vars(self).values()))
 
-    def fit_scorer(self, method: Method, may_mirror: Bools) -> NamedArrays:
-        vectors, takes = self._with_mirrors(may_mirror)
-        return method.fit_scorer(vectors, self.classes[takes])
-
-    def tune(self, method: Method, may_mirror: Bools, folds: list[Bools]) -> Method:
-        vectors, takes = self._with_mirrors(may_mirror)
-        return method.tuned(vectors, self.classes[takes], [fold[self.examples[takes]] for fold in folds])
-
-    def _with_mirrors(self, may_mirror: Bools) -> tuple[Floats, Ints]:
-        """The vectors to learn from, and the take that each comes from."""
+    def with_mirrors(self, may_mirror: Bools) -> tuple[Floats, Ints]:
+        """The vectors to learn from, and the row that each comes from."""
         twice = np.flatnonzero(may_mirror[self.classes])
         return np.vstack([self.whole, self.mirrored[twice]]), np.concatenate([np.arange(len(self.whole)), twice])
 
@@ -51,50 +46,71 @@ class _Takes:
 def fit(method: Method, examples: Sequence[Example], labels: Sequence[str], groups: Sequence[str]) -> Recognizer:
     """Fit everything that a model learns. `groups` keeps a subject's clips together when some are held out."""
     names, classes = np.unique(labels, return_inverse=True)
-    method = method.suited_to(classes=len(names), examples=len(examples))
-    encoder = method.fit_encoder(_sample_steps(method, examples))
-    takes = _embed_all(method, encoder, examples, classes)
-    is_original = np.diff(takes.examples, prepend=-1) > 0
-    originals = takes.subset(is_original)
-    may_mirror = mirrorable(names.tolist(), classes, originals.whole, originals.mirrored)
-    takes = takes.subset(is_original | _stays_in_class(takes, originals))
+    features = method.all_features
+    encoder = features.fit_encoder(_sample_steps(features, examples))
+    rows = _embed_all(features, encoder, examples, classes)
+    is_original = np.diff(rows.examples, prepend=-1) > 0
+    originals = rows.subset(is_original)
+    sided = (features.sided(encoder, vectors) for vectors in (originals.whole, originals.mirrored))
+    may_mirror = mirrorable(names.tolist(), classes, *sided)
+    rows = rows.subset(is_original | _stays_in_class(rows, originals))
     folds = _folds(classes, groups)
-    method = takes.tune(method, may_mirror, folds)
-    scorer = takes.fit_scorer(method, may_mirror)
-    calibration = _calibrate(method, encoder, takes, may_mirror, folds)
+    if isinstance(features, FeatureUnion) and not method.shares:
+        method = method.model_copy(update={"shares": _shares(features, encoder, rows, may_mirror, folds)})
+    calibration = _calibrate(method, encoder, rows, may_mirror, folds)
     learned = {"calibration": np.array(calibration), "usual_steps": np.array([np.median(originals.steps)])}
-    return Recognizer(method, names.tolist(), {**encoder, **scorer, **learned})
+    return Recognizer(method, names.tolist(), {**_fit_classifier(method, encoder, rows, may_mirror), **learned})
 
 
-def _sample_steps(method: Method, examples: Sequence[Example]) -> Array:
+def _fit_classifier(method: Method, encoder: NamedArrays, rows: _Vectors, may_mirror: Bools) -> NamedArrays:
+    """All the arrays that scoring needs."""
+    assert isinstance(method.classifier, TrainableClassifier)
+    (vectors, origins), features = rows.with_mirrors(may_mirror), method.all_features
+    arrays = {**encoder, **features.fit_scaling(encoder, vectors, rows.classes[origins])}
+    return {**arrays, **method.classifier.fit(features.scale(arrays, vectors), rows.classes[origins])}
+
+
+def _shares(
+    union: FeatureUnion, encoder: NamedArrays, rows: _Vectors, may_mirror: Bools, folds: list[Bools]
+) -> tuple[float, ...]:
+    if not (folds and rows.classes.any()):
+        return union.shares
+    vectors, origins = rows.with_mirrors(may_mirror)
+    kinds = union.scale_each({**encoder, **union.fit_scaling(encoder, vectors, rows.classes[origins])}, vectors)
+    return choose_shares(kinds, rows.classes[origins], [fold[rows.examples[origins]] for fold in folds])
+
+
+def _sample_steps(features: Features, examples: Sequence[Example]) -> Array:
     """The same number of steps from each example, however long, and their mirror images."""
     random = np.random.default_rng(0)
     chosen = np.sort(random.permutation(len(examples))[:_SAMPLED_STEPS])
     samples = []
     for index in chosen.tolist():
         example = examples[index]
-        runs = [run for take in (example.runs, *example.augmentations) for run in take]
+        runs = [run for copy in (example.runs, *example.augmented) for run in copy]
         samples.append(random.choice(np.concatenate(runs), _SAMPLED_STEPS // len(chosen)))
     steps = np.concatenate(samples)
-    return np.concatenate([steps, method.mirror(steps)])
+    return np.concatenate([steps, features.mirror(steps)])
 
 
-def _embed_all(method: Method, encoder: NamedArrays, examples: Sequence[Example], classes: Ints) -> _Takes:
+def _embed_all(features: Features, encoder: NamedArrays, examples: Sequence[Example], classes: Ints) -> _Vectors:
     rows, lengths, owners = [], [], []
     for index, example in enumerate(examples):
-        for runs in (example.runs, *example.augmentations):
-            glimpse = runs[0][max(len(runs[0]) - _GLIMPSE_STEPS, 0) // 2 :][:_GLIMPSE_STEPS]
-            rows.append([embed_runs(method, encoder, each) for each in (runs, map(method.mirror, runs), [glimpse])])
+        for runs in (example.runs, *example.augmented):
+            short_window = runs[0][max(len(runs[0]) - _SHORT_WINDOW_STEPS, 0) // 2 :][:_SHORT_WINDOW_STEPS]
+            rows.append(
+                [embed_runs(features, encoder, each) for each in (runs, map(features.mirror, runs), [short_window])]
+            )
             lengths.append(len(runs[0]))
             owners.append(index)
-    whole, mirrored, glimpses = (np.stack(column) for column in zip(*rows, strict=True))
-    return _Takes(whole, mirrored, glimpses, np.array(lengths), np.array(owners), classes[owners])
+    whole, mirrored, short_windows = (np.stack(column) for column in zip(*rows, strict=True))
+    return _Vectors(whole, mirrored, short_windows, np.array(lengths), np.array(owners), classes[owners])
 
 
-def _stays_in_class(takes: _Takes, originals: _Takes) -> Bools:
-    """Whether the nearest real clip is of the take's own class. A jog made faster is a run, and must not be taught."""
-    nearest = (takes.whole @ normalize(originals.whole).T).argmax(axis=1)
-    stays: Bools = originals.classes[nearest] == takes.classes
+def _stays_in_class(rows: _Vectors, originals: _Vectors) -> Bools:
+    """Whether the nearest real clip is of the row's own class. A jog made faster is a run, and must not be taught."""
+    nearest = (rows.whole @ normalize(originals.whole).T).argmax(axis=1)
+    stays: Bools = originals.classes[nearest] == rows.classes
     return stays
 
 
@@ -109,20 +125,20 @@ def _folds(classes: Ints, groups: Sequence[str]) -> list[Bools]:
 
 
 def _calibrate(
-    method: Method, encoder: NamedArrays, takes: _Takes, may_mirror: Bools, folds: list[Bools]
+    method: Method, encoder: NamedArrays, rows: _Vectors, may_mirror: Bools, folds: list[Bools]
 ) -> Calibration:
     nothing: Floats = np.empty((0, len(may_mirror)))
-    values, similarities, classes = [nothing], [nothing], [takes.classes[:0]]
+    values, similarities, classes = [nothing], [nothing], [rows.classes[:0]]
     for fold in folds:
-        held_out = takes.subset(fold[takes.examples])
-        arrays = {**encoder, **takes.subset(~fold[takes.examples]).fit_scorer(method, may_mirror)}
-        for rows in (held_out.whole, held_out.glimpse):
-            scores = method.score(arrays, rows)
+        held_out = rows.subset(fold[rows.examples])
+        arrays = _fit_classifier(method, encoder, rows.subset(~fold[rows.examples]), may_mirror)
+        for vectors in (held_out.whole, held_out.short_window):
+            scores = method.classifier.score(arrays, method.all_features.scale(arrays, vectors))
             values.append(scores.values)
             similarities.append(scores.similarities)
             classes.append(held_out.classes)
     return calibrate(
-        method.logits(np.concatenate(values)),
+        method.classifier.logits(np.concatenate(values)),
         np.concatenate(similarities),
         np.concatenate(classes),
         clips=sum(int(fold.sum()) for fold in folds),

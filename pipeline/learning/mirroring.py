@@ -8,7 +8,12 @@ from sklearn.preprocessing import normalize
 
 from pipeline.arrays import Bools, Floats, Ints
 
-_NAMES_A_SIDE = re.compile(r"(?<![A-Za-z])(?i:left|right)(?![a-z])|(?<=[a-z])(Left|Right)(?![a-z])")
+_NOT_A_SIDE = re.compile(
+    r"\b(all|has|have|had|was|just|he|she|they|who|someone|somebody|person|patient|visitor|user) (left|right)\b"
+    r"|\bleft (the|an?|my|his|her|their|it|home|house|room|bed|building|office|work|area|zone|scene|alone|behind)\b"
+    r"|\bright (away|now|after|before)\b"
+)
+"""Phrases in which "left" is a verb, or "right" is no direction."""
 _SLACK = 0.15
 """A mirror image is another class if its cosine to that class is within this of the cosine inside a class."""
 
@@ -18,6 +23,9 @@ def mirrorable(labels: Sequence[str], classes: Ints, vectors: Floats, mirrored: 
 
     It is not if the label names a side, or if the mirror image looks like another class's clips as they are.
     """
+    names_a_side = np.array([_names_a_side(label) for label in labels])
+    if not vectors.size:
+        return ~names_a_side
     centre = (vectors.mean(axis=0) + mirrored.mean(axis=0)) / 2
     vectors, mirrored = normalize(vectors - centre), normalize(mirrored - centre)
     straight, crossed = (_likeness(rows @ vectors.T, classes) for rows in (vectors, mirrored))
@@ -28,9 +36,13 @@ def mirrorable(labels: Sequence[str], classes: Ints, vectors: Floats, mirrored: 
     needed = np.where(has_pair, own, usual) - _SLACK
     # A class that already goes both ways, or is symmetric, resembles its own mirror image more than any other does.
     twins = (crossed > needed[:, None]) & (crossed > crossed.diagonal()[:, None]) & (crossed > straight)
-    names_a_side = np.array([bool(_NAMES_A_SIDE.search(label)) for label in labels])
     one_sided: Bools = (twins & twins.T).any(axis=1) | names_a_side
     return ~one_sided
+
+
+def _names_a_side(label: str) -> bool:
+    words = " ".join(re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", label)).lower()
+    return bool({"left", "right"} & set(_NOT_A_SIDE.sub("", words).split()))
 
 
 def _likeness(cosines: Floats, classes: Ints) -> Floats:

@@ -20,7 +20,7 @@ class Split:
     test: Sequence[Sample]
 
     def learned_labels(self) -> set[str]:
-        return {sample.clip.label for sample in self.train if sample.features}
+        return {sample.clip.label for sample in self.train if not sample.is_blank}
 
 
 @dataclass(frozen=True)
@@ -145,6 +145,8 @@ def _assess(splits: list[Split], groups: Groups, *, by_source: bool = False) -> 
             f"Some clips of {', '.join(sorted(untaught))} count as wrong because holding them out left nothing to "
             "learn their label from. Add clips from other people or other recordings."
         )
+    if measurable and (blank := {sample for split in splits for sample in split.test if sample.is_blank}):
+        notes.append(f"Clips in which no actor was found cannot be learned from, and count as wrong: {len(blank)}.")
     grouped_by = "subject" if not by_source and any(sample.clip.subject for sample in samples) else "source file"
     return Plan(samples, splits if testable or not untaught else [], groups, grouped_by, bool(flaw), measurable, notes)
 

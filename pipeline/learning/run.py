@@ -4,7 +4,7 @@ import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, CancelledError, Future
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar
@@ -17,9 +17,9 @@ from pipeline.learning.progress import ProgressCallback, Stage
 from pipeline.learning.protocols import Plan
 from pipeline.learning.report import Outcome
 from pipeline.learning.samples import Sample, skip
-from pipeline.methods.interface import Method
+from pipeline.methods import Method
 from pipeline.processes.workers import Call, ClusterError, Shipped, Workers, local_workers
-from pipeline.recognition.recognizer import Recognizer
+from pipeline.recognition.recognizer import Recognizer, no_motion
 from pipeline.results import Verdict
 
 T = TypeVar("T")
@@ -33,7 +33,7 @@ def open_run(
     method: Method, workers: Workers | None, cache: Path | None, progress: ProgressCallback
 ) -> Iterator["TrainingRun"]:
     """Without `workers` it uses every local core. Without `cache` it keeps the features until the block ends."""
-    method = method.provisioned()
+    method.fetch()
     with ExitStack() as stack:
         cache = cache or Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="actrec-features-")))
         yield TrainingRun(method, workers or stack.enter_context(local_workers()), FeatureCache(cache), progress)
@@ -65,7 +65,7 @@ class TrainingRun:
             except Exception as error:  # One clip must not cost the whole run, whatever it trips.
                 failures[sample] = skip(sample.clip, "unreadable", _cause(error))
         readable = [
-            sample if sample in motionless else self.cache.fill_in(sample, self.method)
+            replace(sample, is_blank=True) if sample in motionless else self.cache.fill_in(sample, self.method)
             for sample in samples
             if sample not in failures
         ]
@@ -101,14 +101,7 @@ class TrainingRun:
 
     def _outcomes(self, samples: Sequence[Sample], verdicts: Iterable[Verdict], split: str | None) -> list[Outcome]:
         """`verdicts` are those of the samples that have features, in order."""
-        still = Verdict(
-            status="no_motion",
-            label=None,
-            best_match=None,
-            confidence=None,
-            score_type=self.method.score_type,
-            scores={},
-        )
+        still = no_motion(self.method.classifier.score_type)
         remaining = iter(verdicts)
         return [Outcome(sample.clip, next(remaining) if sample.features else still, split) for sample in samples]
 

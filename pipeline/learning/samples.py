@@ -3,10 +3,11 @@
 import hashlib
 import math
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from pipeline.features.interface import DataSize
 from pipeline.learning.datasets import Dataset, LabelledClip, SkippedClip
 from pipeline.learning.datasets.dataset import SkipReason
 from pipeline.learning.progress import ProgressCallback
@@ -18,13 +19,19 @@ class Sample:
     source: str
     """SHA-256 of the whole file."""
     features: Path | None = None
-    """The example file, once extracted. A clip without motion has none."""
+    """The example file, once extracted."""
+    is_blank: bool = False
+    """Extraction found no actor, so there is no such file."""
     truncated: bool = False
     """Extraction found the file cut short."""
 
     @property
     def span_s(self) -> tuple[float, float]:
         return float(self.clip.start_s or 0), math.inf if self.clip.end_s is None else float(self.clip.end_s)
+
+
+def size_of(samples: Sequence[Sample]) -> DataSize:
+    return DataSize(len(samples), len({sample.clip.label for sample in samples}))
 
 
 def skip(clip: LabelledClip, reason: SkipReason, cause: str) -> SkippedClip:

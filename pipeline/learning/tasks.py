@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 from pipeline.arrays import NamedArrays
 from pipeline.learning.examples import Example, extract_example
 from pipeline.learning.feature_cache import Extracted
-from pipeline.methods.interface import Method
+from pipeline.methods import Method
 from pipeline.processes.workers import Shipped
 from pipeline.recognition import clip as recognition
 from pipeline.recognition.recognizer import Model, Recognizer
@@ -30,14 +30,15 @@ def learned_by(recognizer: Recognizer) -> Learned:
 
 def extract(video: Shipped, name: str, start_s: float | None, end_s: float | None, method: Method) -> Extracted:
     clip = Clip(video, name=name, start_s=start_s, end_s=end_s)
-    example = extract_example(clip, method.provisioned())
+    method.fetch()
+    example = extract_example(clip, method)
     with _scratch_file() as path:
         example.save(path)
         return Extracted(path.read_bytes(), clip.info.truncated)
 
 
 def recognize(source: Source, info: ModelInfo, learned: Learned, threshold: float | None) -> Recognition:
-    learned[0].provisioned()  # This worker's machine may not be the one that loaded the model.
+    learned[0].fetch()  # This worker's machine may not be the one that loaded the model.
     return recognition.recognize(source, Model(info, Recognizer(*learned)), threshold=threshold)
 
 
@@ -51,7 +52,7 @@ def learn(method: Method, examples: list[Shipped], labels: list[str], groups: li
 
 def judge(learned: Learned, examples: list[Shipped]) -> list[Verdict]:
     recognizer = Recognizer(*learned)
-    return [recognizer.judge_example(example) for example in _StoredExamples(examples)]
+    return [recognizer.judge_runs(example.runs) for example in _StoredExamples(examples)]
 
 
 def learn_and_judge(

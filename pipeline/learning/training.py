@@ -8,10 +8,10 @@ from pathlib import Path
 from pipeline.learning.datasets import Dataset, SkippedClip
 from pipeline.learning.progress import ProgressCallback, no_progress
 from pipeline.learning.protocols import plan_cross_validation
-from pipeline.learning.report import Candidate, Outcome, by_name, tally
+from pipeline.learning.report import Candidate, Outcome, Report, by_name, tally
 from pipeline.learning.run import nothing_usable, open_run
-from pipeline.learning.samples import identify, skip, truncation_notes
-from pipeline.methods.interface import Method
+from pipeline.learning.samples import identify, size_of, skip, truncation_notes
+from pipeline.methods import Method
 from pipeline.processes.workers import Workers
 from pipeline.store import CrossValidation, Provenance, TrainedModel, TrainingSummary
 
@@ -26,6 +26,22 @@ class Training:
     """About the dataset. They name files, so unlike the cross-validation's notes they are not stored."""
     candidates: Sequence[Candidate] = ()
     """The methods that were compared, if several were."""
+    features: Sequence[Path] = ()
+    """The cached files that it used."""
+
+    @property
+    def report(self) -> Report:
+        validation = self.model.cross_validation
+        return Report(
+            **dict(tally(self.outcomes, measurable=validation.accuracy is not None)),
+            method=self.model.recognizer.method.name,
+            protocol="folds",
+            splits=validation.folds,
+            grouped_by=validation.grouped_by,
+            optimistic=validation.optimistic,
+            skipped=self.skipped,
+            notes=[*validation.notes, *self.notes],
+        )
 
 
 def train(
@@ -41,7 +57,7 @@ def train(
     `workers` defaults to every local core. `cache` is a folder that keeps features for later runs.
     """
     samples, unidentified = identify(dataset, progress)
-    with open_run(method.sized_for(len(samples)), workers, cache, progress) as run:
+    with open_run(method.resolve(size_of(samples)), workers, cache, progress) as run:
         samples, unreadable = run.extract(samples)
         learned = [sample for sample in samples if sample.features]
         still = (skip(s.clip, "no_motion", "Nothing moves in it.") for s in samples if not s.features)
@@ -78,4 +94,4 @@ def train(
     lost = sorted({clip.label for clip in dataset.clips} - set(recognizer.labels))
     notes = [*dataset.notes, *truncation_notes(learned)]
     notes += [f"The model has no label {label}: none of its clips could be used." for label in lost]
-    return Training(model, outcomes, skipped, notes)
+    return Training(model, outcomes, skipped, notes, features=[s.features for s in learned if s.features])

@@ -1,9 +1,17 @@
 """A model from its labels' words alone."""
 
 from collections.abc import Sequence
+from typing import Any
 
+import numpy as np
+
+from pipeline.classifiers.text import TextSimilarity
 from pipeline.errors import DatasetError
+from pipeline.features.interface import DataSize
 from pipeline.learning.datasets.dataset import clean_text
+from pipeline.methods import assemble
+from pipeline.methods.recipes import WORDS_METHOD
+from pipeline.recognition.recognizer import Recognizer
 from pipeline.store import CrossValidation, Provenance, TrainedModel, TrainingSummary
 
 MAX_LABELS = 1000
@@ -25,19 +33,17 @@ def check_labels(labels: Sequence[str]) -> list[str]:
 
 
 def check_words_installed() -> None:
-    # Deferred, here and below: the server checks labels, and must not load the image libraries for that.
-    from pipeline.features.xclip.words import Words
-
-    Words.check_installed()
+    assemble(WORDS_METHOD)
 
 
 def train_from_words(labels: Sequence[str]) -> TrainedModel:
-    from pipeline.features.xclip.words import Words
-    from pipeline.recognition.recognizer import Recognizer
-
-    labels, method = check_labels(labels), Words().provisioned()
+    labels = check_labels(labels)
+    method = assemble(WORDS_METHOD).resolve(DataSize(clips=0, classes=len(labels)))
+    features: Any = method.features[0]  # Naming its class would load OpenCV into a server that only checks labels.
+    assert isinstance(method.classifier, TextSimilarity)
+    arrays = {**method.classifier.read(labels, features.embed_text), "usual_steps": np.array([features.span_views])}
     return TrainedModel(
-        Recognizer(method, labels, method.read(labels)),
+        Recognizer(method, labels, arrays),
         TrainingSummary(clips=0, clips_per_label=dict.fromkeys(labels, 0), subjects=0, skipped_clips=0),
         CrossValidation(
             accuracy=None,

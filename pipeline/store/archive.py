@@ -39,7 +39,5 @@ def read_archive(path: Path, title: str) -> Bundle:
             raise InputError(not_a_model)
         check_unpacked_size(archive, title)
         bundle = Bundle.read(archive.read, title)
-    # Checksums show only that nothing changed on the way, not that the content loads.
-    bundle.recognizer()
-    bundle.provenance()
+    bundle.check_usable()
     return bundle

@@ -6,21 +6,22 @@ import json
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
+from pydantic import ValidationError
 
-from pipeline.errors import DamagedModelError, UnknownMethodError
-from pipeline.methods import restore_method
+from pipeline.errors import DamagedModelError, WeightsError
+from pipeline.methods import Method
+from pipeline.parameters import describe_faults
+from pipeline.recognition.clip import try_out
+from pipeline.recognition.recognizer import Recognizer
 from pipeline.store.manifest import FORMAT_VERSION, Manifest, Provenance, TrainedModel
+from pipeline.store.migration import migrate_arrays, migrate_parameters
 from pipeline.store.references import VersionId
-
-if TYPE_CHECKING:
-    from pipeline.methods.interface import Method
-    from pipeline.recognition.recognizer import Recognizer
 
 MANIFEST = "manifest.json"
 ARRAYS = "arrays.npz"
@@ -36,6 +37,8 @@ class Bundle:
 
     manifest: Manifest
     payload: Mapping[str, bytes]
+    stored_parameters: Mapping[str, Any]
+    """As the version's own format has them, so that an old version is exported as it was written."""
 
     @classmethod
     def pack(cls, model: TrainedModel, version_id: VersionId, *, created_at: datetime | None) -> Self:
@@ -49,20 +52,21 @@ class Bundle:
             version=version_id.version,
             created_at=created_at,
             method=recognizer.method.name,
-            feature_revision=recognizer.method.feature_revision,
-            score_type=recognizer.method.score_type,
+            feature_revision=sum(part.revision for part in recognizer.method.features),
+            score_type=recognizer.method.classifier.score_type,
             labels=list(recognizer.labels),
-            parameters=recognizer.method.model_dump(mode="json"),
+            parameters=recognizer.method.model_dump(mode="json", exclude={"name"}),
             training=model.training,
             cross_validation=model.cross_validation,
             files={name: _sha256(content) for name, content in payload.items()},
         )
-        return cls(manifest, payload)
+        return cls(manifest, payload, manifest.parameters)
 
     @classmethod
     def read(cls, read_file: FileReader, title: str) -> Self:
         """Read a version, and verify that it is whole and that this release computes its features."""
-        manifest = read_manifest(read_file, title)
+        stored = _read_stored(read_file, title)
+        manifest = _migrated(stored, title)
         payload = {}
         for name in (ARRAYS, PROVENANCE):
             with _damage_in(title, name):
@@ -70,17 +74,17 @@ class Bundle:
             if _sha256(payload[name]) != manifest.files.get(name):
                 raise _damaged(title, f"{name} fails its checksum")
         _current_method(manifest, title)
-        return cls(manifest, payload)
+        return cls(manifest, payload, stored.parameters)
 
     @property
     def id(self) -> VersionId:
         return VersionId(self.manifest.name, self.manifest.version)
 
     def renamed(self, version_id: VersionId) -> Self:
-        return type(self)(renamed(self.manifest, version_id), self.payload)
+        return replace(self, manifest=renamed(self.manifest, version_id))
 
     def files(self) -> dict[str, bytes]:
-        fields = self.manifest.model_dump(mode="json")
+        fields = self.manifest.model_dump(mode="json") | {"parameters": self.stored_parameters}
         text = json.dumps(fields | {"checksum": _checksum(fields)}, indent=2, ensure_ascii=False)
         return {MANIFEST: f"{text}\n".encode(), **self.payload}
 
@@ -88,21 +92,39 @@ class Bundle:
         with _damage_in(str(self.id), PROVENANCE):
             return Provenance.model_validate_json(self.payload[PROVENANCE])
 
-    def method(self) -> "Method":
+    def method(self) -> Method:
         return _current_method(self.manifest, str(self.id))
 
-    def recognizer(self) -> "Recognizer":
-        # Deferred: a process that only lists and resolves models must not pay for the image libraries.
-        from pipeline.recognition.recognizer import Recognizer
-
+    def recognizer(self) -> Recognizer:
         method = self.method()
         method.check_installed()
         with _damage_in(str(self.id), ARRAYS), np.lib.npyio.NpzFile(io.BytesIO(self.payload[ARRAYS])) as stored:
             check_unpacked_size(stored.zip, str(self.id))
-            return Recognizer(method, tuple(self.manifest.labels), dict(stored))
+            arrays = migrate_arrays(method.name, stored) if self.manifest.format_version == 1 else stored
+            return Recognizer(method, tuple(self.manifest.labels), dict(arrays))
+
+    def check_usable(self) -> None:
+        """Checksums show only that nothing changed on the way, not that the settings fit the arrays."""
+        self.provenance()
+        recognizer = self.recognizer()
+        # Weights are fetched when a version is promoted, not when it is imported.
+        with _damage_in(str(self.id), ARRAYS), suppress(WeightsError):
+            try_out(recognizer)
 
 
 def read_manifest(read_file: FileReader, title: str) -> Manifest:
+    return _migrated(_read_stored(read_file, title), title)
+
+
+def _migrated(manifest: Manifest, title: str) -> Manifest:
+    if manifest.format_version == FORMAT_VERSION:
+        return manifest
+    with _damage_in(title, MANIFEST):
+        parameters = migrate_parameters(manifest.method, manifest.feature_revision, manifest.parameters)
+    return manifest.model_copy(update={"parameters": parameters})
+
+
+def _read_stored(read_file: FileReader, title: str) -> Manifest:
     with _damage_in(title, MANIFEST):
         fields = json.loads(read_file(MANIFEST))
         if fields["format_version"] > FORMAT_VERSION:
@@ -124,20 +146,14 @@ def check_unpacked_size(archive: zipfile.ZipFile | None, title: str) -> None:
         raise _damaged(title, f"it unpacks to more than {MAX_UNPACKED_BYTES // 2**20} MiB")
 
 
-def _current_method(manifest: Manifest, title: str) -> "Method":
+def _current_method(manifest: Manifest, title: str) -> Method:
     try:
-        method = restore_method(manifest.method, manifest.parameters)
-    except (UnknownMethodError, ValueError) as error:
+        return Method.model_validate({**manifest.parameters, "name": manifest.method})
+    except ValidationError as error:
         raise DamagedModelError(
-            f"{title} needs the method {manifest.method!r} with settings that this release does not have. "
+            f"{title} has settings that this release cannot use: {describe_faults(error)}. "
             "Use the release that trained it, or train it again."
         ) from error
-    if method.feature_revision != manifest.feature_revision:
-        raise DamagedModelError(
-            f"{title} was trained on revision {manifest.feature_revision} of the {manifest.method} features, "
-            f"and this release computes revision {method.feature_revision}. Train it again."
-        )
-    return method
 
 
 @contextmanager
@@ -146,7 +162,16 @@ def _damage_in(title: str, file_name: str) -> Iterator[None]:
         yield
     except OSError as error:
         raise _damaged(title, f"{file_name} cannot be read ({error.strerror})") from error
-    except (ValueError, KeyError, TypeError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
+    except (
+        ValueError,
+        LookupError,
+        TypeError,
+        AttributeError,
+        EOFError,
+        RuntimeError,
+        zipfile.BadZipFile,
+        zlib.error,
+    ) as error:
         raise _damaged(title, f"{file_name} is missing or malformed") from error
 
 

@@ -1,17 +1,16 @@
 """What the store records about a version, beside its arrays."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
-from typing import TYPE_CHECKING
+from typing import Any
 
 from pydantic import Field, JsonValue
 
+from pipeline.recognition.recognizer import Recognizer
 from pipeline.results import Result, ScoreType
 
-if TYPE_CHECKING:
-    from pipeline.recognition.recognizer import Recognizer
-
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 class TrainingSummary(Result):
@@ -44,13 +43,33 @@ class Manifest(Result):
     version: int
     created_at: datetime | None = Field(description="When it was trained; null for a built-in model.")
     method: str
-    feature_revision: int = Field(description="Rises when a release computes this method's features differently.")
+    feature_revision: int = Field(description="The sum of its features' revisions.")
     score_type: ScoreType
     labels: list[str]
-    parameters: dict[str, JsonValue] = Field(description="Every setting of the pipeline.")
+    parameters: dict[str, JsonValue] = Field(description="Each part's kind, revision and settings.")
     training: TrainingSummary
     cross_validation: CrossValidation
     files: dict[str, str] = Field(description="SHA-256 of each of the version's other files.")
+
+    def describe_parts(self) -> list[str]:
+        """A line for each part, with all its settings."""
+        recorded: dict[str, Any] = self.parameters
+        parts = [("Actors", recorded["actors"]), *(("Features", part) for part in recorded["features"])]
+        lines = [f"Frames: {', '.join(_settings(recorded['frames']))}"]
+        for role, part in [*parts, ("Classifier", recorded["classifier"])]:
+            settings = _settings({name: value for name, value in part.items() if name not in ("kind", "revision")})
+            lines.append(f"{role}: {part['kind']}, revision {part['revision']} ({', '.join(settings)})")
+        if shares := recorded.get("shares"):
+            lines.append(f"Shares of the features: {', '.join(f'{share:.0%}' for share in shares)}")
+        return lines
+
+
+def _settings(values: dict[str, Any], prefix: str = "") -> Iterator[str]:
+    for name, value in values.items():
+        if isinstance(value, dict):
+            yield from _settings(value, f"{prefix}{name}.")
+        else:
+            yield f"{prefix}{name}={len(value) if name == 'augmentations' else value}"
 
 
 class Provenance(Result):
@@ -64,7 +83,7 @@ class Provenance(Result):
 class TrainedModel:
     """A model that has no name or number yet."""
 
-    recognizer: "Recognizer"
+    recognizer: Recognizer
     training: TrainingSummary
     cross_validation: CrossValidation
     provenance: Provenance

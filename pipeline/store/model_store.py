@@ -85,7 +85,7 @@ class ModelStore:
 
     def fetch(self, version_id: VersionId) -> None:
         """Verify a version, and download the pretrained weights that it needs unless this machine has them."""
-        self._read(version_id).method().provisioned()
+        self._read(version_id).method().fetch()
 
     def load(self, version_id: VersionId) -> "Model":
         """Verify a version and make it ready to recognise. It never downloads, so any request may cause it."""

@@ -7,9 +7,9 @@ import numpy as np
 
 from pipeline.actors.view import Box
 from pipeline.arrays import Floats
+from pipeline.features.interface import Step
 from pipeline.features.pooling import pool_statistics
-from pipeline.features.stream import FeatureStream, Observation
-from pipeline.methods.interface import Step
+from pipeline.features.stream import Observation
 from pipeline.recognition.recognizer import DEFAULT_THRESHOLD, Recognizer
 from pipeline.results import LiveActor, TimedBox
 from pipeline.timeline.segmenter import Change, Segmenter
@@ -38,7 +38,7 @@ class TimelineBuilder:
     def __init__(self, recognizer: Recognizer, *, threshold: float | None = None) -> None:
         self._recognizer = recognizer
         self._threshold = DEFAULT_THRESHOLD if threshold is None else threshold
-        self._features = FeatureStream(recognizer.method)
+        self._features = recognizer.method.stream()
         self._windows: dict[int, _ActorWindow] = {}
         self._latest: Frame | None = None
 

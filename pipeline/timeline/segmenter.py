@@ -13,6 +13,8 @@ _TO_START_S, _TO_SWITCH_S, _TO_LAPSE_S = 0.08, 0.12, 0.3
 """Lead in confidence, times seconds, to start an action, to change to another, and to fall back to `unknown`."""
 _STEADY_WINDOWS, _BENEFIT_OF_DOUBT = 6, 0.2
 """An action that has won so many windows lasts while it is the best match, down to this share of the threshold."""
+_DOUBT_S = 2.0
+"""It lasts at most this long without a window above the threshold, and then ends where the doubt began."""
 _SHORTEST_S = 0.7
 """Less unknown motion than this is not worth a span."""
 _RUN_UP_S = 0.4
@@ -39,6 +41,15 @@ class _Claim:
         self.confidence_sum += confidence
         self.windows += 1
 
+    def joined(self, later: "_Claim | None") -> "_Claim":
+        if later is None:
+            return self
+        return _Claim(self.start_s, self.lead, self.confidence_sum + later.confidence_sum, self.windows + later.windows)
+
+    @property
+    def confidence(self) -> float:
+        return self.confidence_sum / max(self.windows, 1)
+
 
 class Segmenter:
     """A cumulative-sum test (Page 1954): a rival takes over once its lead has added up, as of when that lead began.
@@ -55,6 +66,8 @@ class Segmenter:
         self._state = self._unknown = len(labels)
         self._held = _Claim(start_s)
         self._rivals: dict[int, _Claim] = {}
+        self._doubt: _Claim | None = None
+        """The latest windows of the open action, if they were below the threshold."""
         self._follows_action = False
 
     def push(self, probabilities: Floats, *, centre_s: float, weight_s: float, now_s: float) -> list[Change]:
@@ -67,9 +80,18 @@ class Segmenter:
         winner = int(np.argmax(scores))
         if winner != self._state:
             began_s = centre_s if winner == self._unknown else centre_s - _RUN_UP_S
-            self._rivals.setdefault(winner, _Claim(max(began_s, self._held.start_s)))
-        if winner == self._unknown or best >= self._threshold:
-            (self._held if winner == self._state else self._rivals[winner]).support(best)
+            self._rivals.setdefault(winner, _Claim(max(began_s, self._earliest_end_s(centre_s))))
+        if winner == self._state != self._unknown and best < self._threshold:
+            self._doubt = self._doubt or _Claim(max(centre_s, self._earliest_end_s(centre_s)))
+            self._doubt.support(best)
+            if centre_s - self._doubt.start_s > _DOUBT_S or self._held.joined(self._doubt).confidence < self._threshold:
+                self._rivals[self._unknown] = self._doubt
+                return self._switch(self._unknown, now_s)
+        elif winner == self._state:
+            self._held, self._doubt = self._held.joined(self._doubt), None
+            self._held.support(best)
+        elif winner == self._unknown or best >= self._threshold:
+            self._rivals[winner].support(best)
         for state, claim in list(self._rivals.items()):
             claim.lead += (scores[state] - scores[self._state]) * weight_s
             if claim.lead < 0:
@@ -101,22 +123,28 @@ class Segmenter:
 
     def span(self, end_s: float) -> Span:
         """The open span, up to `end_s`."""
-        held, known = self._held, self._state != self._unknown
+        held, known = self._held.joined(self._doubt), self._state != self._unknown
         return Span(
             actor=self._actor,
             status="recognized" if known else "unknown",
             label=self._labels[self._state] if known else None,
-            confidence=round(held.confidence_sum / max(held.windows, 1), 4),
+            confidence=round(held.confidence, 4),
             start_s=round(held.start_s, 3),
             end_s=round(max(end_s, held.start_s), 3),
         )
 
+    def _earliest_end_s(self, centre_s: float) -> float:
+        """An action that has been announced keeps at least half of the time up to the window that contests it."""
+        return self._held.start_s if self._state == self._unknown else (self._held.start_s + centre_s) / 2
+
     def _switch(self, state: int, now_s: float) -> list[Change]:
         claim, changes = self._rivals[state], []
+        if self._doubt is claim:
+            self._doubt = None
         if self._state != self._unknown or claim.start_s - self._held.start_s >= _SHORTEST_S:
             changes.append(Change(self.span(claim.start_s), has_ended=True))
         self._follows_action = self._state != self._unknown
-        self._state, self._held, self._rivals = state, claim, {}
+        self._state, self._held, self._rivals, self._doubt = state, claim, {}, None
         if state != self._unknown:
             changes.append(Change(self.span(now_s), has_ended=False))
         return changes

@@ -12,9 +12,9 @@ from pipeline.results import VideoInfo
 
 
 class FrameParameters(Parameters):
-    rate_hz: float = Field(default=12.5, gt=0)
+    rate_hz: float = Field(default=12.5, ge=0.1, le=1000)
     """Frames are taken at this rate at most. A slower video gives each of its frames once."""
-    max_short_side_px: int = 720
+    max_short_side_px: int = Field(default=720, ge=16, le=8192)
     """A larger picture is halved until its shorter side fits."""
     colour: bool = False
 

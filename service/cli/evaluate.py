@@ -59,7 +59,7 @@ def evaluate(
         stored = models.load(version)
         tested = stored.recognizer.method
         run = partial(evaluate_model, model=stored, provenance=models.provenance(version))
-    if distances and tested.score_type != "hausdorff":
+    if distances and tested.classifier.score_type != "hausdorff":
         raise typer.BadParameter(
             f"{tested.name} gives no distances. Use silhouette-hausdorff, or drop the option.", param_hint="--distances"
         )

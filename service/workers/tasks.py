@@ -94,7 +94,7 @@ def _recognize_sample(store: Path, ref: str) -> None:
     from pipeline.recognition import clip as recognition
 
     model = StoredModel(store, ModelStore(store).resolve(ref))
-    load(model).recognizer.method.provisioned()
+    load(model).recognizer.method.fetch()
     recognition.warm_up(load(model))
     sample = EncodedClip("sample.mp4", files("service").joinpath("static/sample.mp4").read_bytes())
     recognize(sample.open(Limits()), model=model, threshold=None)

@@ -3,7 +3,7 @@ import pytest
 import torch
 from transformers import XCLIPModel, XCLIPProcessor
 
-from pipeline.features.xclip.method import unit_length
+from pipeline.arrays import unit_rows
 from pipeline.features.xclip.network import VideoTower, embed_phrases
 from pipeline.features.xclip.precision import best_precision
 from pipeline.features.xclip.weights import DEFAULT_WEIGHTS
@@ -27,7 +27,7 @@ def test_each_precision_gives_the_stock_embedding(stock, dataset, precision, cos
         pixels = processor.image_processor(list(pictures), return_tensors="pt")["pixel_values"]
         expected = model.get_video_features(pixels).pooler_output[0].numpy()
     own = VideoTower(DEFAULT_WEIGHTS, precision).describe(pictures).worded.mean(axis=0)
-    assert unit_length(own) @ unit_length(expected) > cosine
+    assert unit_rows(own) @ unit_rows(expected) > cosine
 
 
 def test_phrases_of_any_length_embed_as_in_the_stock_model(stock):
@@ -36,4 +36,4 @@ def test_phrases_of_any_length_embed_as_in_the_stock_model(stock):
     with torch.inference_mode():
         tokens = processor.tokenizer(phrases, padding=True, truncation=True, return_tensors="pt")
         expected = model.get_text_features(**tokens).pooler_output.numpy()
-    np.testing.assert_allclose(embed_phrases(DEFAULT_WEIGHTS, phrases), unit_length(expected), atol=1e-4)
+    np.testing.assert_allclose(embed_phrases(DEFAULT_WEIGHTS, phrases), unit_rows(expected), atol=1e-4)

@@ -49,7 +49,7 @@ def test_the_verdict_is_explained_and_the_weights_are_pinned(server, stranger, m
     picture = server.client.post(f"/explain?model={model}", content=stranger).raise_for_status()
     assert Image.open(io.BytesIO(picture.content)).width > 1000
     parameters = server.client.get(f"/models/{model}/versions/1").json()["parameters"]
-    assert parameters.get("embedding", parameters)["weights"] == DEFAULT_WEIGHTS.model_dump()
+    assert parameters["features"][-1]["weights"] == DEFAULT_WEIGHTS.model_dump()
 
 
 def test_words_recognise_real_footage_and_reject_other_actions(server, real_data):

@@ -2,7 +2,8 @@ import huggingface_hub
 import pytest
 
 from pipeline.errors import WeightsError
-from pipeline.features.xclip.method import VideoEmbedding
+from pipeline.features.interface import DataSize
+from pipeline.features.xclip.features import VideoEmbedding
 from pipeline.features.xclip.weights import DEFAULT_WEIGHTS, FILES, VARIABLE, Weights, fetch, locate, pin
 
 FOREIGN = Weights(repository="someone/else", revision="0" * 40, sha256="0" * 64)
@@ -30,7 +31,7 @@ def named_folder(tmp_path, monkeypatch):
 
 
 def test_weights_that_are_here_need_no_network(downloads):
-    assert VideoEmbedding().provisioned().weights == DEFAULT_WEIGHTS
+    assert VideoEmbedding().defaults_for(DataSize(1, 1))["weights"] == DEFAULT_WEIGHTS
     assert not downloads
 
 
@@ -72,7 +73,7 @@ def test_cached_files_with_another_checksum_are_refused():
 
 def test_a_wrong_folder_is_explained(named_folder, monkeypatch):
     with pytest.raises(WeightsError, match="another kind of network"):
-        VideoEmbedding().provisioned()
+        VideoEmbedding().defaults_for(DataSize(1, 1))
     (named_folder / "tokenizer.json").unlink()
     with pytest.raises(WeightsError, match=r"tokenizer\.json cannot be read"):
         pin()

@@ -7,7 +7,7 @@ import pytest
 
 from benchmarks.serving import await_job
 from pipeline.features.xclip.weights import DEFAULT_WEIGHTS
-from pipeline.features.xclip.words import Words
+from pipeline.methods import Method
 from pipeline.recognition.recognizer import Recognizer
 from pipeline.store import ModelStore, TrainedModel
 
@@ -21,7 +21,14 @@ def store(school_store):
     store = ModelStore(school_store)
     figures = store.resolve("figures")
     manifest, arrays = store.manifest(figures), {"calibration": np.ones(3), "usual_steps": np.ones(1)}
-    recognizer = Recognizer(Words(weights=DEFAULT_WEIGHTS), ["waving"], arrays)
+    words = Method(
+        name="words",
+        frames={"colour": True},
+        actors={"kind": "motion"},
+        features=[{"kind": "text-embedding", "weights": DEFAULT_WEIGHTS}],
+        classifier={"kind": "text-similarity"},
+    )
+    recognizer = Recognizer(words, ["waving"], arrays)
     model = TrainedModel(recognizer, manifest.training, manifest.cross_validation, store.provenance(figures))
     store.publish("worded", model)
     return store

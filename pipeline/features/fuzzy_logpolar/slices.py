@@ -7,7 +7,7 @@ import numpy as np
 
 from pipeline.arrays import Floats
 from pipeline.features.fuzzy_logpolar.parameters import SliceParameters
-from pipeline.methods.interface import Step
+from pipeline.features.interface import Step
 
 HISTOGRAM, VELOCITY_X, VELOCITY_Y, HAS_VELOCITY, PRESENT = slice(-4), -4, -3, -2, -1
 """Columns of a step, whose rows are the slices of its window, oldest first. A slice without keypoints is all zero."""

@@ -1,1 +1,1 @@
-"""Fisher vectors of optical-flow descriptors: the default method."""
+"""Fisher vectors of optical-flow descriptors."""

@@ -15,6 +15,8 @@ BLOCK_STEPS = 3
 BLOCK_LENGTH = BLOCK_STEPS * BLOCK_CELLS * BLOCK_CELLS * BINS
 EXTRAS = 4
 """Bytes after each block: its x and y in the patch, its speed, and its weight."""
+MIN_PATCH_PX, MAX_PATCH_PX = 16, 136
+"""The flow's pyramid needs the one. With the other there are 1024 places, which is as many as `_strongest` can rank."""
 
 Motion = tuple[Floats, Floats, Floats, Floats, float]
 Bounds = tuple[float, float, float, float]
@@ -25,6 +27,11 @@ _FLIP_Y = [0, 7, 6, 5, 4, 3, 2, 1]
 _MIRRORED_BINS = (_FLIP_Y, _FLIP_X, _FLIP_Y, _FLIP_X)
 _SWAP_XY = [2, 1, 0, 7, 6, 5, 4, 3]
 _TRANSPOSED_BINS = (_FLIP_X, _SWAP_XY, _SWAP_XY, _SWAP_XY)
+
+
+def count_places(patch_px: int) -> int:
+    """How many different blocks a patch holds."""
+    return (patch_px // CELL_PX - BLOCK_CELLS + 1) ** 2
 
 
 @kernel
@@ -62,6 +69,11 @@ def orientation_cells(x: Floats, y: Floats, side: int, out: Floats) -> None:
 
 
 @kernel
+def _within(value: int, low: int, high: int) -> int:
+    return min(max(value, low), high)
+
+
+@kernel
 def measure_motion(
     previous: Pixels, current: Pixels, lighting: Vector, box: Bounds, travel: Vector, floor: float, floor_share: float
 ) -> Motion:
@@ -71,13 +83,15 @@ def measure_motion(
     the largest change, so that neither the background, a neighbour nor the clothes' contrast leaves a trace.
     """
     side = len(current)
+    if side < MIN_PATCH_PX or side % 4 or current.shape != (side, side) or previous.shape != (side, side):
+        raise ValueError("The patches must be equal squares, whose side is a multiple of 4.")
     now = current.ravel().astype(np.float32)
     before = previous.ravel().astype(np.float32) * np.float32(lighting[0]) + np.float32(lighting[1])
     blur(now, side, 1)
     blur(before, side, 1)
     moving = np.zeros_like(now)
-    left, right = min(max(int(box[0]), 0), side), min(int(box[2]) + 1, side)
-    for row in range(max(int(box[1]), 1), min(int(box[3]) + 1, side - 1)):
+    left, right = _within(int(box[0]), 0, side), _within(int(box[2]) + 1, 0, side)
+    for row in range(_within(int(box[1]), 1, side), _within(int(box[3]) + 1, 0, side - 1)):
         start = row * side + left
         old, new, change = before[start:], now[start:], moving[start:]
         for i in range(right - left):
@@ -130,6 +144,8 @@ def describe_blocks(history: tuple[Floats, Floats, Floats], points: int) -> Pixe
     """Unit-length blocks of cells around the `points` places with most motion, shape (channel, point, byte)."""
     grid = history[0].shape[1]
     places = grid - BLOCK_CELLS + 1
+    if places < 2 or not 0 < points <= places * places <= 1024:
+        raise ValueError("The patch has fewer places than points, or too many to rank.")
     first, second, third = history[0].ravel(), history[1].ravel(), history[2].ravel()
     strength = np.empty(places * places, np.float32)
     for place in range(places * places):

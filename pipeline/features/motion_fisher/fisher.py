@@ -40,6 +40,8 @@ def fit_mixture(points: Floats, components: int, variance_floor: float) -> dict[
 def _responsibilities(likelihoods: Floats, weights: Floats) -> None:
     """Softmax over the rows of (component, point) log-likelihoods in place, times each point's weight."""
     components, points = likelihoods.shape
+    if not components or len(weights) != points:
+        raise ValueError("The mixture does not fit these points.")
     best, total = likelihoods[0].copy(), np.zeros(points, np.float32)
     for component in range(components):
         row = likelihoods[component]

@@ -81,9 +81,10 @@ def _warp(image: Floats, side: int, u: Floats, v: Floats) -> Floats:
         y = min(max(row - v[i], np.float32(0)), limit)
         across[i], down[i] = x - np.floor(x), y - np.floor(y)
         corners[i] = np.int32(np.floor(y) * width + np.floor(x))
+    last = np.uint32(len(image) - side - 2)
     right, below, diagonal = image[1:], image[side:], image[side + 1 :]
     for i in range(len(image)):
-        corner = corners[i]
+        corner = min(corners[i], last)  # A flow that is not a number gets past the limits above.
         upper = image[corner] + across[i] * (right[corner] - image[corner])
         lower = below[corner] + across[i] * (diagonal[corner] - below[corner])
         out[i] = upper + down[i] * (lower - upper)

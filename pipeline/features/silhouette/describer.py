@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 import numpy as np
-from pydantic import Field
 
 from pipeline.actors.view import View
 from pipeline.arrays import Array, Floats, Pixels
+from pipeline.features.interface import Describer, Step
 from pipeline.features.silhouette.edges import EdgeParameters, body_masks, edge_maps
 from pipeline.features.silhouette.key_frames import (
     KeyFrameParameters,
@@ -16,8 +16,7 @@ from pipeline.features.silhouette.key_frames import (
 )
 from pipeline.features.silhouette.posture import Posture
 from pipeline.features.silhouette.segmentation import SegmentationParameters, Silhouette, segment
-from pipeline.methods.interface import Describer, Step
-from pipeline.parameters import Parameters
+from pipeline.parameters import Parameters, Seconds
 
 _SPEED_UNIT = 0.05
 """Body heights per second."""
@@ -26,10 +25,10 @@ _SPEED_UNIT = 0.05
 class WindowParameters(Parameters):
     """Background, body height and entropy range are taken over a window that ends with the batch in hand."""
 
-    length_s: float = Field(default=2.4, gt=0)
-    first_batch_s: float = 1.0
+    length_s: Seconds = 2.4
+    first_batch_s: Seconds = 1.0
     """The look-ahead when someone starts to move, as there is no past to learn the background from."""
-    batch_s: float = 0.45
+    batch_s: Seconds = 0.45
     """The look-ahead from then on."""
 
 

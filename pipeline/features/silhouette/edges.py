@@ -8,22 +8,22 @@ import numpy as np
 from pydantic import Field
 
 from pipeline.arrays import Array, Bools, Floats, Ints, Pixels
-from pipeline.parameters import Parameters
+from pipeline.parameters import Parameters, Weight
 
 RESTING, ADVANCING, RETREATING = range(3)
 _CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 
 
 class EdgeParameters(Parameters):
-    cells: int = Field(default=32, ge=8)
+    cells: int = Field(default=32, ge=8, le=128)
     """Side of the grid to which every silhouette is normalised."""
-    span_heights: float = 1.4
+    span_heights: float = Field(default=1.4, ge=0.1, le=10)
     """Side of that grid, in body heights."""
     double: bool = False
     """Outline the edge itself, which gives the paper's double boundary."""
     orientations: int = Field(default=8, ge=1, le=64)
     """An edge is compared only with edges that face the same one of this many ways: 1, or an even number."""
-    moving_rate: float | None = 2.5
+    moving_rate: Weight | None = 2.5
     """Cells' worth of cover gained or lost per second, from which an edge is advancing or retreating.
 
     It is compared only with edges that do the same. None makes no such distinction.

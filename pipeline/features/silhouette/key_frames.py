@@ -8,17 +8,17 @@ import numpy as np
 from pydantic import Field
 
 from pipeline.arrays import Bools, Floats
-from pipeline.parameters import Parameters
+from pipeline.parameters import Parameters, Seconds, Share
 
 
 class KeyFrameParameters(Parameters):
-    block_cells: int = Field(default=4, ge=1)
+    block_cells: int = Field(default=4, ge=1, le=128)
     """Side of the blocks in which the body's pixels are counted. It divides the grid's side."""
-    range_share: float = 0.1
+    range_share: Share = 0.1
     """The threshold, as a share of the entropy's range over the window."""
-    max_per_window: int | None = None
+    max_per_window: int | None = Field(default=None, ge=1, le=1000)
     """Once the window holds this many key frames, no more are taken."""
-    max_gap_s: float | None = 0.15
+    max_gap_s: Seconds | None = 0.15
     """A frame this long after the last key frame is one too: unlike postures can have the same entropy."""
 
 

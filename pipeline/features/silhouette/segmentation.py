@@ -15,28 +15,28 @@ from pipeline.arrays import Pixels
 from pipeline.features.silhouette.background import Background, binarise, temporal_median
 from pipeline.features.silhouette.region import Region, Window
 from pipeline.features.silhouette.still_body import remove_still_body
-from pipeline.parameters import Parameters
+from pipeline.parameters import Parameters, Share, Weight
 
 _MIN_CELLS = 12
 """A silhouette with less area than this has no shape."""
 
 
 class SegmentationParameters(Parameters):
-    samples: int = Field(default=7, ge=1)
+    samples: int = Field(default=7, ge=1, le=64)
     """Frames, spread over the window, whose median is the background."""
-    threshold: float = 22.0
+    threshold: Weight = 22.0
     """Grey levels by which the body differs from the background, in a video without noise."""
-    noise_sigmas: float = 2.0
+    noise_sigmas: Weight = 2.0
     """The threshold rises by this many standard deviations of the video's noise."""
-    peak_share: float = 0.22
+    peak_share: Share = 0.22
     """The threshold is at least this share of the body's highest contrast, which drops its blur and faint shadow."""
     still_body: bool = True
     """Also find the parts that never move, of someone who stays in one place."""
-    still_factor: float = 1.3
+    still_factor: Weight = 1.3
     """The threshold for those parts is this much higher, since the scene behind them is only a guess."""
-    travel_speed: float = 0.35
+    travel_speed: Weight = 0.35
     """Actor sizes per second from which someone uncovers their own background."""
-    usual_rows: int = 110
+    usual_rows: int = Field(default=110, ge=16, le=1080)
     """The actor's surroundings are reduced by a whole factor to about this height."""
 
 

@@ -1,1 +1,1 @@
-"""`video-embedding`, and models from words. Only `xclip` and `precision` import PyTorch, and only when first used."""
+"""Features from a pretrained network. Only `network` and `precision` import PyTorch, and only when first used."""

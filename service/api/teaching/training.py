@@ -1,17 +1,14 @@
 """Training as a job, on the examples that a model has when the job is accepted."""
 
-import shutil
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from starlette.concurrency import run_in_threadpool
 
-from pipeline.errors import DatasetError, WeightsError
+from pipeline.errors import DatasetError
 from pipeline.learning.datasets import Dataset, LabelledClip
 from pipeline.learning.progress import Stage
 from pipeline.learning.report import Candidate, Report, tally
@@ -100,15 +97,11 @@ def _learn(lesson: _Lesson, report: Reporter) -> _Learned:
 
     samples = [Sample(_as_clip(example, lesson.folder), example.sha256) for example in lesson.examples]
     cache = FeatureCache(lesson.folder.features / f"{lesson.method}.{lesson.preset or 'default'}")
-    stems: set[str] = set()
-    for method in methods:
-        with suppress(WeightsError):  # Training reports it.
-            extractor = method.sized_for(len(samples)).provisioned()
-            stems |= {cache.path(sample, extractor).stem for sample in samples}
-    _keep_only(cache.folder, stems)
     with local_workers(lesson.workers) as workers:
         dataset = Dataset(tuple(sample.clip for sample in samples))
-        training = train_best(dataset, methods, workers=workers, cache=cache.folder, progress=progress)
+        training = train_best(
+            dataset, methods, workers=workers, cache=cache.folder, prune_cache=True, progress=progress
+        )
     return _pack(lesson.name, training)
 
 
@@ -126,15 +119,6 @@ def _pack(name: str, training: "Training") -> _Learned:
     )
     now = datetime.now(UTC).replace(microsecond=0)
     return Bundle.pack(training.model, VersionId(name, 1), created_at=now), evaluation, list(training.candidates)
-
-
-def _keep_only(cache: Path, stems: set[str]) -> None:
-    """Anything else comes from a deleted example, an earlier release or a killed job."""
-    for path in cache.glob("*"):
-        if path.is_dir():
-            shutil.rmtree(path)
-        elif path.stem not in stems:
-            path.unlink()
 
 
 def _as_clip(example: StoredExample, folder: ExampleFolder) -> LabelledClip:

@@ -7,10 +7,9 @@ from PIL import Image
 from pipeline.drawing import plots
 from pipeline.drawing.text import PAPER
 from pipeline.explanation import explain
+from pipeline.explanation.interface import EvenSample, Panel
 from pipeline.explanation.page import PANELS_PX, draw_page
-from pipeline.explanation.sampling import EvenSample
 from pipeline.explanation.score_bars import draw_score_bars
-from pipeline.methods.interface import Panel
 from pipeline.recognition.clip import recognize
 from pipeline.results import ModelInfo, Recognition, VideoInfo
 from pipeline.video.clip import Clip

@@ -3,15 +3,16 @@ from functools import cache
 import numpy as np
 import pytest
 
+from pipeline.features.interface import DataSize
 from pipeline.learning.calibration import calibrate
 from pipeline.learning.examples import extract_example
 from pipeline.learning.fitting import fit
 from pipeline.learning.mirroring import mirrorable
-from pipeline.methods import DEFAULT_METHOD, create_method
+from pipeline.methods import create_method
 from pipeline.video.clip import Clip
 from rendering import encode_video, render_clip
 
-METHOD = create_method(DEFAULT_METHOD)
+METHOD = create_method("motion-fisher")
 
 
 @cache
@@ -23,7 +24,7 @@ def teach(classes, subjects):
     rows = [
         (example(action, s, facing), label, str(s)) for label, (action, facing) in classes.items() for s in subjects
     ]
-    return fit(METHOD, *zip(*rows, strict=True))
+    return fit(METHOD.resolve(DataSize(len(rows), len(classes))), *zip(*rows, strict=True))
 
 
 @pytest.mark.parametrize("subjects", [[0], [0, 1, 2]])
@@ -41,27 +42,33 @@ def test_classes_that_differ_only_by_side_or_order_stay_apart(pair, subjects):
     classes = dict(zip("ab", pair, strict=True))
     recognizer = teach(classes, subjects)
     for label, (action, facing) in classes.items():
-        assert [recognizer.judge_example(example(action, s, facing)).best_match for s in (3, 4)] == [label] * 2
+        assert [recognizer.judge_runs(example(action, s, facing).runs).best_match for s in (3, 4)] == [label] * 2
 
 
 def test_an_action_taught_one_way_is_known_the_other_way():
     recognizer = teach({"walk": ("walk", "right"), "kick": ("kick", "left")}, [0])
-    assert recognizer.judge_example(example("walk", 3, "left")).label == "walk"
-    assert recognizer.judge_example(example("kick", 3, "right")).label == "kick"
+    assert recognizer.judge_runs(example("walk", 3, "left").runs).label == "walk"
+    assert recognizer.judge_runs(example("kick", 3, "right").runs).label == "kick"
 
 
 @pytest.mark.parametrize("subjects", [[0], [0, 1, 2]])
 def test_a_model_of_one_action_says_that_action_or_unknown(subjects):
     recognizer = teach({"walk": ("walk", "right")}, subjects)
-    assert recognizer.judge_example(example("walk", 3, "left")).label == "walk"
+    assert recognizer.judge_runs(example("walk", 3, "left").runs).label == "walk"
     for other in ("sit-down", "wave-left-hand", "raise-then-lower"):
-        assert recognizer.judge_example(example(other, 3)).status == "unknown"
+        assert recognizer.judge_runs(example(other, 3).runs).status == "unknown"
 
 
-def test_a_label_that_names_a_side_is_never_mirrored():
-    labels = ["upright", "turnLeft", "Right hand", "step_left", "leftover"]
-    vectors = np.eye(5)
-    assert mirrorable(labels, np.arange(5), vectors, vectors).tolist() == [True, False, False, False, True]
+@pytest.mark.parametrize(
+    ("labels", "is_mirrored"),
+    [
+        (["turnLeft", "Right hand", "step_left", "LEFT-HOOK", "left the room by the right door"], False),
+        (["upright", "leftover", "left the room", "Left_home", "person left", "has-left", "sits right away"], True),
+    ],
+)
+def test_a_label_that_names_a_side_is_never_mirrored(labels, is_mirrored):
+    vectors = np.eye(len(labels))
+    assert mirrorable(labels, np.arange(len(labels)), vectors, vectors).tolist() == [is_mirrored] * len(labels)
 
 
 def test_confidence_between_known_classes_matches_how_often_the_best_is_right():

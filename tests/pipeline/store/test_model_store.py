@@ -97,7 +97,7 @@ def test_damage_is_reported_and_other_versions_keep_serving(store, file, harm):
 
 def test_a_version_for_other_features_is_refused(store, trained, monkeypatch):
     method = trained.recognizer.method
-    monkeypatch.setattr(type(method), "feature_revision", method.feature_revision + 1)
+    monkeypatch.setattr(type(method.features[0]), "revision", 2)
     with pytest.raises(errors.DamagedModelError, match="Train it again"):
         store.load(FIRST)
 

@@ -10,7 +10,7 @@ A, B, NONE = (0.95, 0.0), (0.0, 0.95), (0.02, 0.02)
 
 
 def changes_for(windows, threshold=0.5):
-    segmenter, changes = Segmenter(1, "ab"[: len(windows[0])], threshold, 0.0), []
+    segmenter, changes = Segmenter(1, "abcdefghij"[: len(windows[0])], threshold, 0.0), []
     for index, probabilities in enumerate(windows):
         changes += segmenter.push(np.array(probabilities), centre_s=0.2 * index, weight_s=0.2, now_s=0.2 * index + 0.2)
     return changes + segmenter.close(0.2 * len(windows))
@@ -34,6 +34,20 @@ def test_a_steady_action_gets_the_benefit_of_the_doubt_and_a_brief_one_does_not(
     assert spans_for([A] * 5 + doubtful) == [("a", 0, 1), (None, 1, 3)]
 
 
+def test_the_benefit_of_the_doubt_is_brief_and_counts_against_the_confidence():
+    def ten_classes(best):
+        return np.pad([best], (0, 9))
+
+    sure, doubtful = [ten_classes(0.95)] * 9, [ten_classes(0.12)]
+    assert spans_for(sure + doubtful * 300) == [("a", 0, 1.8), (None, 1.8, 61.8)]
+    ((span, _),) = [change for change in changes_for(sure + doubtful * 3 + sure) if change.has_ended]
+    assert span.confidence == round((18 * 0.95 + 3 * 0.12) / 21, 4)
+
+
+def test_an_action_that_is_overturned_at_once_still_has_a_length():
+    assert spans_for([A] + [B] * 5) == [("a", 0, 0.1), ("b", 0.1, 1.2)]
+
+
 def test_a_lone_class_gets_no_such_benefit():
     assert spans_for([(0.95,)] * 10 + [(0.28,)] * 10) == [("a", 0, 2), (None, 2, 4)]
 
@@ -48,7 +62,10 @@ def test_the_threshold_decides():
 
 
 @settings(derandomize=True, max_examples=200, deadline=None, database=None)
-@given(st.lists(st.sampled_from([A, B, NONE, (0.55, 0.4), (0.3, 0.5)]), min_size=1, max_size=40), st.floats(0, 1))
+@given(
+    st.lists(st.sampled_from([A, B, NONE, (0.55, 0.4), (0.3, 0.5), (0.28, 0.0)]), min_size=1, max_size=40),
+    st.floats(0, 1),
+)
 def test_spans_abut_and_every_action_that_starts_ends(windows, threshold):
     changes = changes_for(windows, threshold)
     ended = [span for span, has_ended in changes if has_ended]
@@ -56,3 +73,4 @@ def test_spans_abut_and_every_action_that_starts_ends(windows, threshold):
     assert all(before.end_s <= after.start_s for before, after in pairwise(ended))
     assert started == [(span.label, span.start_s) for span in ended if span.label]
     assert all(span.confidence >= round(threshold, 4) for span in ended if span.label)
+    assert all(span.end_s > span.start_s for span in ended)

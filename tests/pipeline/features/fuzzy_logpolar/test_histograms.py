@@ -5,10 +5,11 @@ import pytest
 
 from pipeline.features.fuzzy_logpolar.histograms import bin_shares, log_polar, log_polar_histogram, mirrored_bins
 from pipeline.features.fuzzy_logpolar.keypoints import PLACE, SLANT, STRENGTH, UPRIGHT, X
-from pipeline.features.fuzzy_logpolar.parameters import PAPER, GridParameters
+from pipeline.features.fuzzy_logpolar.parameters import GridParameters
 from pipeline.features.fuzzy_logpolar.shape import lay_grid
+from pipeline.methods import create_method
 
-PAPER_GRID = GridParameters(**PAPER["grid"])
+PAPER_GRID = create_method("fuzzy-logpolar", "paper").features[0].grid
 both_grids = pytest.mark.parametrize("grid", [GridParameters(), PAPER_GRID], ids=["default", "paper"])
 
 

@@ -5,9 +5,10 @@ import numpy as np
 import pytest
 
 from pipeline.explanation import explain
+from pipeline.features.interface import DataSize
 from pipeline.learning.examples import extract_example
 from pipeline.learning.fitting import fit
-from pipeline.methods import create_method, restore_method
+from pipeline.methods import Method, create_method
 from pipeline.recognition.clip import recognize
 from pipeline.recognition.recognizer import Model, Recognizer, embed_runs
 from pipeline.results import ModelInfo, VideoInfo
@@ -17,6 +18,7 @@ from pipeline.video.sampler import Sampler
 from rendering import render_clip
 
 METHOD = create_method("fuzzy-logpolar")
+FEATURES = METHOD.all_features
 PAPER = create_method("fuzzy-logpolar", "paper")
 ACTIONS = ["walk", "run", "wave-two-hands", "jumping-jack", "sit-down", "stand-up"]
 
@@ -42,6 +44,7 @@ def film(action, subject=9, fps=12.5, **options):
 def teach(method, actions, subjects):
     clips = [(action, subject) for action in actions for subject in subjects]
     examples = [extract_example(film(*clip), method) for clip in clips]
+    method = method.resolve(DataSize(len(clips), len(actions)))
     recognizer = fit(method, examples, [action for action, _ in clips], [str(subject) for _, subject in clips])
     return Model(ModelInfo(name="taught", version=1, method=method.name), recognizer)
 
@@ -91,13 +94,13 @@ def test_mirrored_steps_are_those_of_the_mirrored_video(model):
     footage, arrays = film("walk"), model.recognizer.arrays
     runs = extract_example(footage, METHOD).runs
     flipped = extract_example(Footage([grey[:, ::-1] for grey in footage.greys]), METHOD).runs
-    expected = embed_runs(METHOD, arrays, flipped)
-    assert embed_runs(METHOD, arrays, map(METHOD.mirror, runs)) @ expected > 0.97
-    assert embed_runs(METHOD, arrays, runs) @ expected < 0.8
+    expected = embed_runs(FEATURES, arrays, flipped)
+    assert embed_runs(FEATURES, arrays, map(FEATURES.mirror, runs)) @ expected > 0.97
+    assert embed_runs(FEATURES, arrays, runs) @ expected < 0.8
 
 
 def test_motion_without_keypoints_is_no_motion(model):
-    blind = restore_method(METHOD.name, {"keypoints": {"min_strength": 1000}})
+    blind = create_method(METHOD.name, settings={METHOD.name: {"keypoints": {"min_strength": 1000}}})
     recognizer = Recognizer(blind, model.recognizer.labels, model.recognizer.arrays)
     assert recognize(film("walk"), Model(model.info, recognizer)).status == "no_motion"
 
@@ -105,12 +108,12 @@ def test_motion_without_keypoints_is_no_motion(model):
 @pytest.mark.parametrize("method", [METHOD, PAPER], ids=["default", "paper"])
 def test_a_single_step_gives_a_finite_vector(method):
     steps = extract_example(film("walk", duration_s=0.5), method).runs[0][:1]
-    assert np.isfinite(embed_runs(method, method.fit_encoder(steps), [steps])).all()
+    assert np.isfinite(embed_runs(method.all_features, method.all_features.fit_encoder(steps), [steps])).all()
 
 
 @pytest.mark.parametrize("method", [METHOD, PAPER], ids=["default", "paper"])
 def test_parameters_survive_a_manifest(method):
-    assert restore_method(method.name, method.model_dump(mode="json")) == method
+    assert Method.model_validate(method.model_dump(mode="json")) == method
 
 
 @pytest.mark.parametrize("method", [METHOD, PAPER], ids=["default", "paper"])
@@ -124,5 +127,5 @@ def test_both_parameter_sets_learn_and_explain(method):
 def test_the_built_in_model_is_current(tmp_path):
     store = ModelStore(tmp_path)
     built_in = store.load(store.resolve("basic-actions-logpolar"))
-    assert built_in.recognizer.method == METHOD
+    assert built_in.recognizer.method.model_dump() == METHOD.model_dump()
     assert recognize(film("walk"), built_in).best_match == "walk"

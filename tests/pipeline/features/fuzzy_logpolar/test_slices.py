@@ -3,7 +3,7 @@ from math import exp, inf
 import numpy as np
 import pytest
 
-from pipeline.features.fuzzy_logpolar.parameters import PAPER, SliceParameters
+from pipeline.features.fuzzy_logpolar.parameters import SliceParameters
 from pipeline.features.fuzzy_logpolar.slices import (
     HAS_VELOCITY,
     HISTOGRAM,
@@ -12,6 +12,7 @@ from pipeline.features.fuzzy_logpolar.slices import (
     Slicer,
     fuzzy_memberships,
 )
+from pipeline.methods import create_method
 
 DEFAULT = SliceParameters()
 
@@ -32,7 +33,7 @@ def test_memberships_are_equation_four_normalised():
     assert memberships.sum(axis=0) == pytest.approx(1)
 
 
-@pytest.mark.parametrize("parameters", [DEFAULT, SliceParameters(**PAPER["slices"])])
+@pytest.mark.parametrize("parameters", [DEFAULT, create_method("fuzzy-logpolar", "paper").features[0].slices])
 def test_streaming_gives_equation_six_over_the_whole_clip(parameters):
     random = np.random.default_rng(0)
     times_s, histograms = 7 + np.cumsum(random.uniform(0.03, 0.1, 40)), random.uniform(0, 5, (40, 6))

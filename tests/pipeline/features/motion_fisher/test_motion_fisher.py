@@ -50,9 +50,9 @@ def test_mirrored_steps_are_those_of_the_mirrored_video(figures):
         extract_example(Clip(encode_video(frames, crf=0)), method).runs
         for frames in (pictures, [picture[:, ::-1].copy() for picture in pictures])
     )
-    flipped = embed_runs(method, arrays, flipped_runs)
-    assert embed_runs(method, arrays, map(method.mirror, runs)) @ flipped > 0.95
-    assert embed_runs(method, arrays, runs) @ flipped < 0.8
+    flipped = embed_runs(method.all_features, arrays, flipped_runs)
+    assert embed_runs(method.all_features, arrays, map(method.all_features.mirror, runs)) @ flipped > 0.95
+    assert embed_runs(method.all_features, arrays, runs) @ flipped < 0.8
 
 
 @pytest.mark.parametrize("transform", [descriptors.mirror_blocks, descriptors.transpose_blocks])

@@ -5,7 +5,7 @@ from skimage.metrics import hausdorff_distance
 
 from pipeline.classifiers.gallery import (
     Descriptor,
-    MatchingParameters,
+    HausdorffGallery,
     build_gallery,
     choose_templates,
     point_set,
@@ -28,7 +28,7 @@ def descriptor(members, speed=0.0):
 
 
 def distances(query, templates, **options):
-    parameters = MatchingParameters(**PLAIN | options)
+    parameters = HausdorffGallery(**PLAIN | options)
     return template_distances(build_gallery(templates, np.arange(len(templates)), parameters), query, parameters)
 
 
@@ -66,17 +66,17 @@ def test_only_speed_separates_equal_shapes():
 
 def test_rare_edges_are_dropped_but_a_set_is_never_empty():
     frequencies = np.array([[[0.5, 0.01, 0.1]]], np.float32)
-    parameters = MatchingParameters(blur_cells=0, min_frequency=0.05)
+    parameters = HausdorffGallery(blur_cells=0, min_frequency=0.05)
     assert point_set(descriptor(frequencies), parameters).ravel().tolist() == [True, False, True]
     assert point_set(descriptor(frequencies / 100), parameters).ravel().tolist() == [True, False, False]
 
 
 def test_a_template_can_be_read_back():
     sets = random_sets(3, 3, layers=2)
-    gallery = build_gallery([descriptor(each) for each in sets], np.arange(3), MatchingParameters(**PLAIN))
+    gallery = build_gallery([descriptor(each) for each in sets], np.arange(3), HausdorffGallery(**PLAIN))
     assert np.array_equal(template_set(gallery, 1), sets[1].ravel())
 
 
 def test_a_large_class_keeps_the_most_typical_clip_of_each_group():
     vectors = np.array([[0.0], [1], [2], [50], [51], [52], [53], [54]])
-    assert sorted(np.ravel(choose_templates(vectors, MatchingParameters(templates_per_class=2)))) == [1, 52]
+    assert sorted(np.ravel(choose_templates(vectors, HausdorffGallery(templates_per_class=2)))) == [1, 52]

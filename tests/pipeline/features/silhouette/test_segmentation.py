@@ -9,7 +9,6 @@ from pipeline.features.silhouette.background import temporal_median
 from pipeline.features.silhouette.posture import Posture
 from pipeline.features.silhouette.segmentation import Silhouette
 from pipeline.features.silhouette.still_body import remove_still_body
-from pipeline.features.stream import observe
 from pipeline.methods import create_method
 from pipeline.video.frame import Frame
 from rendering import render_clip
@@ -31,7 +30,7 @@ def mean_iou(scene, change=lambda picture, _: picture, method=METHOD):
     random = np.random.default_rng(0)
     frames = (frame(index / 10, change(scene.frame(index / 10), random)) for index in range(20))
     overlaps = []
-    for observation in observe(frames, method):
+    for observation in method.stream().observe(frames):
         for step in observation.steps:
             _, mask, box = step.evidence.silhouette
             truth = scene.masks(step.time_s)[0]

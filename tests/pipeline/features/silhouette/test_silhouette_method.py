@@ -4,12 +4,12 @@ import cv2
 import numpy as np
 import pytest
 from PIL import Image
-from pydantic import ValidationError
 
+from pipeline.errors import InputError
 from pipeline.explanation import explain
 from pipeline.learning.examples import extract_example
 from pipeline.learning.fitting import fit
-from pipeline.methods import create_method, restore_method
+from pipeline.methods import create_method
 from pipeline.recognition.clip import recognize
 from pipeline.recognition.recognizer import Model
 from pipeline.results import ModelInfo
@@ -121,11 +121,11 @@ def test_an_explanation_has_the_same_verdict_and_a_picture(preset):
 def test_the_built_in_model_has_the_default_parameters_and_knows_a_rendered_walk(tmp_path):
     store = ModelStore(tmp_path)
     model = store.load(store.resolve("basic-actions-silhouette"))
-    assert model.recognizer.method == create_method(NAME)
+    assert model.recognizer.method.model_dump() == create_method(NAME).model_dump()
     assert recognize(clip("walk"), model).best_match == "walk"
 
 
 @pytest.mark.parametrize("edges", [{"cells": 30}, {"orientations": 3}])
 def test_a_grid_that_cannot_be_divided_or_mirrored_is_refused(edges):
-    with pytest.raises(ValidationError, match="must"):
-        restore_method(NAME, {"edges": edges})
+    with pytest.raises(InputError, match="must"):
+        create_method(NAME, settings={"silhouette-edges": {"edges": edges}})

@@ -1,19 +1,18 @@
-"""`fuzzy-logpolar`: keypoints, fuzzy log-polar histograms, their self-similarity, and linear SVMs."""
+"""`fuzzy-logpolar`: keypoints, fuzzy log-polar histograms, and their self-similarity."""
 
 from collections.abc import Mapping
 from math import inf, prod
-from typing import Any, ClassVar, Self
+from typing import Self
 
 import numpy as np
+from pydantic import Field, model_validator
 
 from pipeline.actors.view import View
-from pipeline.arrays import Array, Floats, Ints, NamedArrays
-from pipeline.classifiers import svm
+from pipeline.arrays import Array, Floats, NamedArrays
 from pipeline.features.fuzzy_logpolar import descriptor
 from pipeline.features.fuzzy_logpolar.descriptor import unit_length
 from pipeline.features.fuzzy_logpolar.histograms import mirrored_bins
 from pipeline.features.fuzzy_logpolar.parameters import (
-    PAPER,
     Dissimilarity,
     FeatureWeights,
     GridParameters,
@@ -23,15 +22,13 @@ from pipeline.features.fuzzy_logpolar.parameters import (
 )
 from pipeline.features.fuzzy_logpolar.shape import Shape, find_keypoints, lay_grid
 from pipeline.features.fuzzy_logpolar.slices import HISTOGRAM, VELOCITY_X, Slicer
-from pipeline.methods.interface import Describer, Illustrator, Method, Scores, Step
+from pipeline.features.interface import DataSize, Describer, Features, Step
+from pipeline.parameters import Share
 
 
-class FuzzyLogPolar(Method):
-    name = "fuzzy-logpolar"
-    score_type = "svm"
-    feature_revision = 1
-    usual_similarity = 0.36
-    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {"paper": PAPER}
+class FuzzyLogPolar(Features):
+    kind = "fuzzy-logpolar"
+    encoder_settings = frozenset({"axes"})
 
     picture: PictureParameters = PictureParameters()
     keypoints: KeypointParameters = KeypointParameters()
@@ -39,21 +36,23 @@ class FuzzyLogPolar(Method):
     slices: SliceParameters = SliceParameters()
     dissimilarity: Dissimilarity = "sum"
     """The reading of eq. 8."""
-    axes: int = 32
+    axes: int = Field(default=32, ge=1, le=256)
     """Principal axes of the histograms whose covariation is measured."""
-    lags: int = 4
+    lags: int = Field(default=4, ge=1, le=32)
     """Covariation is measured between slices that are fewer than this many apart."""
-    centring: float = 0.95
+    centring: Share = 0.95
     """Share of the mean that covariation leaves out. The rest steadies it on less than one cycle of an action."""
     weights: FeatureWeights = FeatureWeights()
-    penalty: float = 10.0
-    """C of eq. 11."""
-    affinity_power: float = 2.5
-    """All histograms overlap, so even unrelated motion has a cosine of about 0.5. This power takes that towards 0."""
 
-    def suited_to(self, *, classes: int, examples: int) -> Self:
-        """The minor axes of a few clips are those clips' own quirks, and make every other clip look foreign."""
-        return self.model_copy(update={"axes": min(self.axes, 10 + 2 * examples)})
+    @model_validator(mode="after")
+    def _check_lags(self) -> Self:
+        if self.lags > self.slices.window:
+            raise ValueError("lags may not exceed slices.window")
+        return self
+
+    def defaults_for(self, size: DataSize) -> Mapping[str, object]:
+        # The minor axes of a few clips are those clips' own quirks, and make every other clip look foreign.
+        return {"axes": min(self.axes, 10 + 2 * size.clips)}
 
     def shape(self, view: View) -> Shape | None:
         """None if the view has no keypoints."""
@@ -62,12 +61,6 @@ class FuzzyLogPolar(Method):
 
     def describer(self) -> Describer:
         return _SliceDescriber(self)
-
-    def illustrator(self) -> Illustrator:
-        # Recognition alone should not pay for importing the drawing code.
-        from pipeline.explanation.fuzzy_logpolar import LogPolarIllustrator
-
-        return LogPolarIllustrator(self)
 
     def mirror(self, steps: Array) -> Array:
         mirrored = steps.copy()
@@ -107,21 +100,14 @@ class FuzzyLogPolar(Method):
         weighted = [weight * features[name] for name, weight in self.weights if weight]
         return unit_length(np.concatenate(weighted)).astype(np.float32)
 
-    def fit_scorer(self, vectors: Floats, classes: Ints) -> NamedArrays:
-        return svm.fit_linear(vectors, classes, penalty=self.penalty)
-
-    def score(self, arrays: NamedArrays, vectors: Floats) -> Scores:
-        margins, cosines = svm.score_linear(arrays, vectors)
-        return Scores(margins, np.maximum(cosines, 0) ** self.affinity_power)
-
 
 class _SliceDescriber(Describer):
-    def __init__(self, method: FuzzyLogPolar) -> None:
-        self._method = method
-        self._slicer = Slicer(method.slices)
+    def __init__(self, features: FuzzyLogPolar) -> None:
+        self._features = features
+        self._slicer = Slicer(features.slices)
 
     def push(self, view: View) -> list[Step]:
-        if shape := self._method.shape(view):
+        if shape := self._features.shape(view):
             x, y = shape.centre_of_gravity.tolist()
             self._slicer.add(view.time_s, shape.histogram, x + view.pair.drift_x, y + view.pair.drift_y, shape.unit)
         return self._slicer.release(view.time_s)

@@ -1,19 +1,20 @@
-"""`motion-fisher`: flow on the actor's patch, blocks of histograms, Fisher vectors and linear SVMs."""
+"""`motion-fisher`: flow on the actor's patch, blocks of histograms, and their Fisher vector."""
 
 from collections import deque
+from collections.abc import Mapping
 from typing import Self
 
 import numpy as np
+from pydantic import Field, model_validator
 
 from pipeline.actors.patches import cut_patch
 from pipeline.actors.view import View
-from pipeline.arrays import Array, Floats, Ints, NamedArrays
-from pipeline.classifiers import svm
-from pipeline.features.augmentation import Augmentation
+from pipeline.arrays import Array, Floats, NamedArrays
+from pipeline.features.interface import Augmentation, DataSize, Describer, Features, Step
 from pipeline.features.motion_fisher import descriptors, fisher
 from pipeline.features.motion_fisher.descriptors import BLOCK_LENGTH, BLOCK_STEPS, CHANNELS, Motion
 from pipeline.features.motion_fisher.flow import Vector
-from pipeline.methods.interface import Describer, Illustrator, Method, Scores, Step
+from pipeline.parameters import Share, Weight
 
 _MANY_CLIPS = 300
 _FOR_MANY_CLIPS = {
@@ -24,55 +25,58 @@ _FOR_MANY_CLIPS = {
     "vocabulary_points": 10_000,
     "channel_shares": (0.25, 0.25, 0.25, 0.25),
     "order_weight": 0.45,
-    "variations": (),
+    "augmentations": (),
 }
 """A large dataset can pay for finer detail, and brings its own variety."""
 
 
-class MotionFisher(Method):
-    name = "motion-fisher"
-    score_type = "svm"
-    feature_revision = 1
-    usual_similarity = 0.5
+class MotionFisher(Features):
+    kind = "motion-fisher"
+    encoder_settings = frozenset({"decoy_share"})
 
-    variations: tuple[Augmentation, ...] = (
+    augmentations: tuple[Augmentation, ...] = (
         Augmentation(tempo=1.4),
         Augmentation(tempo=1.2, width=0.6),
         Augmentation(surroundings=3, max_steps=18),
     )
-    patch_px: int = 48
-    patch_sizes: float = 1.5
+    patch_px: int = Field(default=48, ge=descriptors.MIN_PATCH_PX, le=descriptors.MAX_PATCH_PX, multiple_of=4)
+    patch_sizes: float = Field(default=1.5, ge=0.1, le=10)
     """Side of the patch, in actor sizes."""
-    min_change: float = 4.0
-    floor_share: float = 0.08
+    min_change: float = Field(default=4.0, ge=0.1, le=255)
+    floor_share: Share = 0.08
     """A pixel moved if it changed by `min_change` grey levels, and by this share of the patch's largest change."""
-    kept_travel: float = 0.3
+    kept_travel: Share = 0.3
     """Share of the body's sideways travel that stays in the flow."""
-    points: int = 24
+    points: int = Field(default=24, ge=1, le=1024)
     """Blocks per step."""
-    dimensions: int = 29
-    place_weight: float = 1.0
-    speed_weight: float = 0.3
+    dimensions: int = Field(default=29, ge=1, le=BLOCK_LENGTH)
+    place_weight: Weight = 1.0
+    speed_weight: Weight = 0.3
     """A block's place and speed follow its principal components, at these scales."""
-    components: int = 12
-    vocabulary_points: int = 6000
-    variance_floor: float = 0.1
-    decoy_share: float = 0.0
-    """Blocks turned on their side that join the vocabulary, per real one. See `suited_to`."""
-    channel_shares: tuple[float, float, float, float] = (0.1, 0.5, 0.2, 0.2)
+    components: int = Field(default=12, ge=1, le=256)
+    vocabulary_points: int = Field(default=6000, ge=256, le=1_000_000)
+    variance_floor: Weight = 0.1
+    decoy_share: Weight = 0.0
+    """Blocks turned on their side that join the vocabulary, per real one."""
+    channel_shares: tuple[Share, Share, Share, Share] = (0.1, 0.5, 0.2, 0.2)
     """Of a vector's squared length. Flow has the most, as it depends least on clothes and camera."""
-    order_weight: float = 0.3
+    order_weight: Weight = 0.3
     """Scale of the trend over time, beside the mean."""
-    prototypes: int = 8
-    penalty: float = 10.0
-    """The SVM's C."""
 
-    def sized_for(self, clips: int) -> Self:
-        return self.model_copy(update=_FOR_MANY_CLIPS) if clips >= _MANY_CLIPS else self
+    @model_validator(mode="after")
+    def _check_points(self) -> Self:
+        if self.points > (places := descriptors.count_places(self.patch_px)):
+            raise ValueError(f"a patch of {self.patch_px} pixels has room for {places} points, not {self.points}")
+        return self
 
-    def suited_to(self, *, classes: int, examples: int) -> Self:
+    def defaults_for(self, size: DataSize) -> Mapping[str, object]:
         # A Fisher vector says how a clip differs from the vocabulary, so one or two actions need others to differ from.
-        return self.model_copy(update={"decoy_share": {1: 2.0, 2: 1.0, 3: 0.5}.get(classes, 0.0)})
+        defaults: dict[str, object] = {"decoy_share": {1: 2.0, 2: 1.0, 3: 0.5}.get(size.classes, 0.0)}
+        if size.clips >= _MANY_CLIPS:
+            defaults |= _FOR_MANY_CLIPS
+            if "patch_px" in self.model_fields_set:  # The user's patch may have no room for more points.
+                del defaults["points"]
+        return defaults
 
     def describer(self) -> Describer:
         return _BlockDescriber(self)
@@ -93,11 +97,6 @@ class MotionFisher(Method):
             self.floor_share,
         )
         return motion, travel, self.patch_sizes / self.patch_px / interval_s
-
-    def illustrator(self) -> Illustrator:
-        from pipeline.explanation.motion_fisher import MotionIllustrator  # Only explaining pays for Pillow.
-
-        return MotionIllustrator(self)
 
     def mirror(self, steps: Array) -> Array:
         return descriptors.mirror_blocks(steps)
@@ -139,28 +138,22 @@ class MotionFisher(Method):
         trend = rooted[1, ..., : self.dimensions + 3] * self.order_weight
         return np.concatenate([rooted[0].ravel(), trend.ravel()])
 
-    def fit_scorer(self, vectors: Floats, classes: Ints) -> NamedArrays:
-        return svm.fit_linear(vectors, classes, penalty=self.penalty, prototypes=self.prototypes)
-
-    def score(self, arrays: NamedArrays, vectors: Floats) -> Scores:
-        return svm.score_linear(arrays, vectors)
-
 
 class _BlockDescriber(Describer):
-    def __init__(self, method: MotionFisher) -> None:
-        self._method = method
+    def __init__(self, features: MotionFisher) -> None:
+        self._features = features
         self._history: deque[Floats] = deque(maxlen=BLOCK_STEPS)
 
     def push(self, view: View) -> list[Step]:
-        method, previous_s = self._method, view.pair.previous.time_s
-        motion, travel, speed_per_px = method.measure(view)
+        features, previous_s = self._features, view.pair.previous.time_s
+        motion, travel, speed_per_px = features.measure(view)
         self._history.append(
-            descriptors.describe_cells(motion, method.patch_px, travel, method.kept_travel, speed_per_px)
+            descriptors.describe_cells(motion, features.patch_px, travel, features.kept_travel, speed_per_px)
         )
         if len(self._history) < BLOCK_STEPS:
             return []
         first, second, third = self._history
-        blocks = descriptors.describe_blocks((first, second, third), method.points)
+        blocks = descriptors.describe_blocks((first, second, third), features.points)
         if view.is_cut_off:
             blocks[..., -1] //= 8
         return [Step(previous_s, blocks)]

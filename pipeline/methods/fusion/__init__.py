@@ -1,1 +1,0 @@
-"""`fusion`: `motion-fisher` and `video-embedding` together."""
