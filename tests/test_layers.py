@@ -34,6 +34,7 @@ def test_each_package_keeps_to_its_layer(package, needed, forbidden):
 
 def test_recognition_loads_no_training_library():
     script = (
+        "from pipeline.processes import child; child.is_our_process = True;"
         "import sys, pipeline.store as s; from pathlib import Path; from pipeline.recognition.clip import warm_up;"
         "store = s.ModelStore(Path('none')); warm_up(store.load(store.resolve(s.DEFAULT_MODEL))); print(*sys.modules)"
     )

@@ -6,6 +6,7 @@ import sys
 import typer
 
 from pipeline.errors import ActrecError
+from pipeline.processes import child
 from service.cli import evaluate, models, recognize, serve, timeline, train, watch
 from service.cli.terminal import printable
 
@@ -36,6 +37,7 @@ def _unwind(number: int, _: object) -> None:
 
 
 def main() -> None:
+    child.is_our_process = True
     try:
         app()
     except ActrecError as error:
