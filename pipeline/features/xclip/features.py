@@ -145,7 +145,8 @@ class TextEmbedding(_NetworkFeatures):
     def embed_text(self, phrases: Sequence[str]) -> Floats:
         from pipeline.features.xclip.network import embed_phrases
 
-        return embed_phrases(self.weights or DEFAULT_WEIGHTS, phrases)
+        vectors: Floats = embed_phrases(self.weights or DEFAULT_WEIGHTS, phrases)
+        return vectors
 
 
 def _shape(weights: Weights) -> dict[str, int]:
