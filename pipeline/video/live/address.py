@@ -8,11 +8,13 @@ from pathlib import Path
 from typing import Literal
 
 from pipeline.errors import InputError
+from pipeline.video.live.tls import OPTIONS, Trust
 
 _SCHEMES = ("rtsp", "rtsps", "http", "https")
 _URL = re.compile(r"([a-z][a-z0-9+.-]*)://(.*)", re.IGNORECASE | re.DOTALL)
 # Some cameras take their password in the path, as in /user=admin_password=secret.
 _PARAMETERS = re.compile(r"[?#;=]")
+_TRUST = re.compile(rf"(.*)#((?:{'|'.join(OPTIONS)})=.*)", re.DOTALL)
 _HOST_AND_PATH = re.compile(r"(?:[^/]*@)?((?:[\w.-]+|\[[\w:.%]+\])(?::\d+)?/[^@]*)")
 
 
@@ -22,6 +24,7 @@ class Address:
     name: str
     target: str = field(repr=False)
     """It may hold a password."""
+    trust: Trust = field(default_factory=Trust)
 
 
 def parse_addresses(texts: Sequence[str]) -> list[Address]:
@@ -40,10 +43,11 @@ def parse_addresses(texts: Sequence[str]) -> list[Address]:
 def _parse(text: str) -> Address:
     if url := _URL.fullmatch(text.strip()):
         scheme, rest = url[1].lower(), url[2]
+        rest, trust = (found[1], Trust.parse(found[2])) if (found := _TRUST.fullmatch(rest)) else (rest, Trust())
         name = f"{scheme}://{_without_secrets(rest)}"
         if scheme not in _SCHEMES:
             raise InputError(f"{name} cannot be watched. A URL must start with one of: {', '.join(_SCHEMES)}.")
-        return Address("network", name, f"{scheme}://{rest}")
+        return Address("network", name, f"{scheme}://{rest}", trust)
     if text.isascii() and text.isdigit():
         return Address("camera", text, text)
     try:

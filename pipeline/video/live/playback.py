@@ -1,14 +1,18 @@
 """One connection to a source: its frames, each when it is due."""
 
+import errno
 import math
 import sys
 from collections.abc import Iterator
+from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from time import monotonic, sleep
 from typing import NamedTuple
 
 import av
+import httpx
 from av.container import InputContainer
 
 from pipeline.errors import InputError
@@ -18,6 +22,7 @@ from pipeline.video.decoder import Decoder
 from pipeline.video.frame import Frame, FrameParameters
 from pipeline.video.limits import Limits
 from pipeline.video.live.address import Address
+from pipeline.video.live.tls import HlsClient
 from pipeline.video.pictures import PictureConverter
 
 _NETWORK_OPTIONS = {
@@ -29,11 +34,13 @@ _NETWORK_OPTIONS = {
     # In microseconds. By default FFmpeg studies five seconds before it gives the first picture.
     "analyzeduration": "500000",
 }
+_ALL_BUT_HLS = ",".join(av.formats_available - {"hls"})
 # These carry no times, and FFmpeg makes some up at 25 a second.
 _UNTIMED_FORMATS = ("mpjpeg", "mjpeg", "jpeg_pipe", "h264", "hevc")
 # Seconds per second: ten times the drift of a poor quartz clock.
 _MAX_DRIFT = 1e-3
 _DEVICE_POLL_S = 0.005
+_READ_ERRORS = (av.FFmpegError, OSError, httpx.HTTPError)
 
 
 class SourceLostError(InputError):
@@ -130,28 +137,36 @@ class Playback:
             clip = Clip(Path(address.target), name=address.name, limits=self.limits)
             yield from _in_real_time(clip.frames(self.parameters))
             return
-        with self._open(address) as container:
+        with ExitStack() as stack:
+            started_s = monotonic()
+            try:
+                container = stack.enter_context(self._open(address, stack))
+            except _READ_ERRORS as error:
+                # Judged by the clock, since RTSP reports a time-out as invalid data.
+                if monotonic() - started_s >= self.timeout_s:
+                    raise SourceLostError(f"No answer in {self.timeout_s:g} s.") from None
+                raise _lost(error, address) from None
             try:
                 yield from self._received(container, address)
-            except (av.FFmpegError, OSError) as error:
+            except _READ_ERRORS as error:
                 raise _lost(error, address) from None
 
-    def _open(self, address: Address) -> InputContainer:
-        target, demuxer, options = address.target, None, _NETWORK_OPTIONS
+    def _open(self, address: Address, stack: ExitStack) -> InputContainer:
+        connect = partial(av.open, mode="r", metadata_errors="ignore", timeout=self.timeout_s)
+        target, options = address.target, _NETWORK_OPTIONS | address.trust.ffmpeg_options()
         if address.kind == "camera" and sys.platform == "darwin":
-            demuxer, options = "avfoundation", {"framerate": "30"}
-        elif address.kind == "camera":
-            target, demuxer, options = f"/dev/video{target}" if target.isdigit() else target, "v4l2", {}
-        timeout_s, started_s = self.timeout_s, monotonic()
+            return connect(target, format="avfoundation", container_options={"framerate": "30"})
+        if address.kind == "camera":
+            return connect(f"/dev/video{target}" if target.isdigit() else target, format="v4l2")
+        if not target.startswith("https"):
+            return connect(target, container_options=options)
         try:
-            return av.open(
-                target, "r", format=demuxer, container_options=options, metadata_errors="ignore", timeout=timeout_s
-            )
-        except (av.FFmpegError, OSError) as error:
-            # Judged by the clock, since RTSP reports a time-out as invalid data.
-            if monotonic() - started_s >= timeout_s:
-                raise SourceLostError(f"No answer in {timeout_s:g} s.") from None
-            raise _lost(error, address) from None
+            return connect(target, container_options=options | {"format_whitelist": _ALL_BUT_HLS})
+        except av.ArgumentError:  # The format is not on that list.
+            client = stack.enter_context(HlsClient(address.trust, self.timeout_s))
+            options |= {"http_persistent": "0", "http_multiple": "0"}
+            playlist, _ = client.fetch(target, {})
+            return connect(playlist, format="hls", container_options=options, io_open=client.open_for_ffmpeg)
 
     def _received(self, container: InputContainer, address: Address) -> Iterator[LiveFrame]:
         name = address.name
@@ -177,7 +192,7 @@ class Playback:
             yield LiveFrame(frame, clock.origin_s)
 
 
-def _lost(error: av.FFmpegError | OSError, address: Address) -> SourceLostError:
+def _lost(error: av.FFmpegError | OSError | httpx.HTTPError, address: Address) -> SourceLostError:
     match error:
         case av.HTTPUnauthorizedError() | av.HTTPForbiddenError():
             return SourceLostError("Access was refused. Check the user name and the password.")
@@ -185,6 +200,16 @@ def _lost(error: av.FFmpegError | OSError, address: Address) -> SourceLostError:
             return SourceLostError("What it sends is not video. Check the stream's address.")
         case FileNotFoundError() if address.kind == "camera":
             return SourceLostError("There is no such webcam. Check that it is plugged in.")
+        case httpx.HTTPStatusError():
+            return SourceLostError(f"It answered {error.response.status_code} for a playlist or a segment.")
+        case httpx.HTTPError():
+            return SourceLostError(f"Cannot read a playlist or a segment: {error}.")
+        # FFmpeg reports a failed look-up and a failed handshake alike.
+        case OSError(errno=errno.EIO) if address.target.startswith(("https", "rtsps")):
+            return SourceLostError(
+                "Its name was not found, or its certificate is not trusted. For a self-signed one, end the URL with "
+                "#ca_file=CERTIFICATE.pem, and with &verifyhost=NAME if the certificate has another name."
+            )
     # The whole error would name the URL. FFmpeg's log does too, but PyAV discards that.
     return SourceLostError(f"Cannot read it: {error.strerror}.")
 
