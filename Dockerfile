@@ -3,6 +3,7 @@ FROM python:3.11-slim
 ENV PATH=/opt/actrec/bin:$PATH \
     PYTHONUNBUFFERED=1 \
     NUMBA_CACHE_DIR=/var/cache/actrec \
+    HF_HOME=/data/.huggingface \
     ACTREC_HOST=0.0.0.0 \
     ACTREC_PORT=8000 \
     ACTREC_STORE=/data
@@ -14,11 +15,11 @@ RUN apt-get update && apt-get install -y --no-install-recommends $FONTS && rm -r
 RUN useradd --uid 10001 --create-home actrec \
     && install -d -o actrec -g actrec "$ACTREC_STORE" "$NUMBA_CACHE_DIR"
 
-# For a Dask worker: --build-arg EXTRAS=cluster
+# --build-arg EXTRAS=cluster for a Dask worker, or EXTRAS=deep. constraints-deep.txt includes the core's pins.
 ARG EXTRAS=
 RUN --mount=type=bind,target=/src \
     python -m venv /opt/actrec \
-    && /opt/actrec/bin/pip install --no-cache-dir -c /src/constraints.txt "/src${EXTRAS:+[$EXTRAS]}"
+    && /opt/actrec/bin/pip install --no-cache-dir -c /src/constraints-deep.txt "/src${EXTRAS:+[$EXTRAS]}"
 
 USER 10001
 WORKDIR /home/actrec

@@ -27,6 +27,7 @@ lint: .venv/.installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/mypy hatch_build.py
 
 format: .venv/.installed-dev
 	$(BIN)/ruff check --fix-only .
@@ -59,11 +60,11 @@ constraints:
 		| sed 's/+.*//'; } > constraints-deep.txt
 
 $(BIN)/python:
-	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("actrec needs Python 3.11 or newer. Name one: make PYTHON=python3.12")'
+	@$(PYTHON) -c 'import sys; (3, 11) <= sys.version_info < (3, 15) or sys.exit("actrec needs Python 3.11 to 3.14. Name one: make PYTHON=python3.12")'
 	$(PYTHON) -m venv .venv
 
 # The first recognition compiles the kernels into a cache, which spares the server's first start that wait.
-.venv/.installed: pyproject.toml constraints.txt | $(BIN)/python
+.venv/.installed: pyproject.toml hatch_build.py constraints.txt | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt -e .
 	$(BIN)/actrec recognize service/static/sample.mp4
 	touch $@

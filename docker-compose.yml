@@ -20,6 +20,7 @@ services:
     environment:
       ACTREC_API_KEY:
       ACTREC_REQUIRE_KEY:
+      ACTREC_ALLOWED_HOSTS:
 
   # Several servers behind nginx: docker compose --profile replicas up --build proxy
   replica:
@@ -30,6 +31,7 @@ services:
     environment:
       ACTREC_API_KEY:
       ACTREC_REQUIRE_KEY:
+      ACTREC_ALLOWED_HOSTS:
       # One per core, the default, would have every replica claim all of the host's.
       ACTREC_WORKERS: ${ACTREC_WORKERS:-2}
       # Replicas publish no port, so forwarded headers come from the proxy.

@@ -1,20 +1,34 @@
 """The fastest arithmetic that this machine has for the network's linear layers, which are nearly all of its cost."""
 
+import logging
 from typing import Literal
 
 import torch
 from torch import Tensor, nn
 
+logger = logging.getLogger(__name__)
+
 Precision = Literal["cuda", "mps", "int8", "float32"]
 
 
 def best_precision() -> Precision:
-    if torch.cuda.is_available():
+    if torch.cuda.is_available() and _can_compute_on("cuda"):
         return "cuda"
-    if torch.backends.mps.is_available():
+    if torch.backends.mps.is_available() and _can_compute_on("mps"):
         return "mps"
     # Without these instructions, PyTorch may multiply 8-bit matrices in a plain loop.
     return "int8" if torch.cpu.get_capabilities().get("avx512_vnni") else "float32"
+
+
+def _can_compute_on(device: str) -> bool:
+    """PyTorch also reports a GPU that is too old or too new for the kernels that it was built with."""
+    try:
+        pictures = torch.ones(1, 1, 8, 8, device=device)
+        (nn.functional.conv2d(pictures, pictures) * (pictures @ pictures)).softmax(-1).cpu()
+    except RuntimeError as error:
+        logger.warning("PyTorch cannot use the %s GPU, so the network runs on the CPU: %s", device, error)
+        return False
+    return True
 
 
 def accelerate(network: nn.Module, precision: Precision) -> None:
