@@ -41,6 +41,14 @@ class Box(NamedTuple):
     def area(self) -> float:
         return self.width * self.height
 
+    @property
+    def centre(self) -> tuple[float, float]:
+        return (self.left + self.right) / 2, (self.top + self.bottom) / 2
+
+    @property
+    def long_side(self) -> float:
+        return max(self.width, self.height)
+
     def overlap(self, other: "Box") -> float:
         """The area that the two share."""
         across, down = self.gaps(other)

@@ -4,10 +4,15 @@ import numpy as np
 
 from pipeline.actors.person.joints import ANKLES, EARS, HIPS, KNEES, MAIN, MIRRORED, SHOULDERS, TRUNK
 from pipeline.actors.view import Box, Pose
+from pipeline.arrays import Floats, Pixels
 
 _LEVELS = np.array([SHOULDERS, HIPS, KNEES, ANKLES])
 _LENGTHS_M = np.array([0.32, 0.48, 0.38, 0.42])
 """What each of those levels adds to the length of the body that the network assumes."""
+_WITHIN = np.array(
+    [np.kron((1 - down, down), (1 - across, across)) for down in (0.2, 0.4, 0.6, 0.8) for across in (0.1, 0.5, 0.9)]
+)
+"""Weights on four corners that give a grid of points between them."""
 
 
 def pixels_per_metre(pose: Pose) -> float:
@@ -35,9 +40,23 @@ def body_box(pose: Pose, shape: tuple[int, ...]) -> Box:
     return Box(*low.tolist(), *np.clip(high, low + 1, shape[1::-1]).tolist())
 
 
+def clothing(pose: Pose, colour: Pixels) -> Floats:
+    """The mean colours of the trunk and of the thighs, shape (2, 3)."""
+    corners = pose.points[[TRUNK, [*HIPS, *KNEES]]]
+    columns, rows = np.moveaxis((_WITHIN @ corners).astype(int), 2, 0)
+    colours: Floats = colour[rows.clip(0, colour.shape[0] - 1), columns.clip(0, colour.shape[1] - 1)].mean(axis=1)
+    return colours
+
+
 def pose_distance(one: Pose, other: Pose) -> float:
     """Mean pixels between the joints that both show, whichever side each calls left."""
     return min(labelled_distance(one, other), labelled_distance(one, turned(other)))
+
+
+def is_same_body(one: Pose, other: Pose, length: float) -> bool:
+    """Two readings of one person agree on the whole, or at least on the head and shoulders."""
+    upper = (one.points - other.points)[[EARS, SHOULDERS]].mean(axis=1)
+    return bool(np.hypot(*upper.T).mean() < 0.08 * length) or pose_distance(one, other) < 0.11 * length
 
 
 def labelled_distance(one: Pose, other: Pose, joints: list[int] = MAIN) -> float:

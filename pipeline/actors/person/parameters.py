@@ -13,18 +13,25 @@ class PersonParameters(Parameters):
     """Of more than these, the largest are followed."""
     min_size_px: int = Field(default=24, ge=8, le=2160)
     """The shortest body that counts."""
-    find_confidence: Share = 0.8
-    keep_confidence: Share = 0.5
-    """The network's score from which a new person is accepted, and from which a known one's pose is."""
+    min_confidence: Share = 0.5
+    """The network's score below which it has found no pose."""
+    min_clarity: Share = 0.42
+    """A pose that is clearer than this is evidence of a person, and one that is less clear is evidence against."""
+    min_evidence: Share = 0.15
+    """How much of that, added up over a few passes, makes a new person."""
     moving_interval_s: Seconds = 0.15
-    resting_interval_s: Seconds = 2.0
-    """The time between passes of the network over someone who moves, and over someone who does not."""
-    fast_speed: Weight = 1.0
-    """Body lengths per second from which the trunk moves so fast that every frame gets a pass."""
-    searches_per_s: Weight = 8.0
-    """Passes that may be spent, on average, on motion that is no known person."""
+    resting_interval_s: Seconds = 4.0
+    """The time between passes of the network over someone who moves, and over someone who has long been still."""
+    fast_speed: Weight = 0.8
+    """Body lengths per second up or down the picture, as in a fall, from which every frame gets a pass."""
+    searches_per_s: Weight = 4.0
+    """Passes that may be spent, in the long run, on motion that turns out to be nobody."""
     look_back_s: Seconds = 0.8
     look_ahead_s: Seconds = 0.32
     """A person's place and size are averaged over this much past and future."""
+    settle_s: Seconds = 0.9
+    """Look-ahead at the start of a video, and while something may yet prove to be a person."""
     memory_s: Weight = 3.0
-    """Someone who is hidden for less than this keeps their number."""
+    """Someone who is out of sight for less than this keeps their number."""
+    carry_s: Weight = 60.0
+    """For how long a pose that the network has lost is kept, while something still lies or moves in its place."""

@@ -1,22 +1,24 @@
 """One person's poses over the last second or so."""
 
 from dataclasses import dataclass
-from math import exp, hypot
+from math import dist, exp, inf, log
 
 import cv2
 import numpy as np
 
 from pipeline.actors.patches import cut_patch
 from pipeline.actors.person.blazepose import Estimate
-from pipeline.actors.person.body import body_box, body_length, labelled_distance, turned
+from pipeline.actors.person.body import body_box, body_length, clothing, labelled_distance, turned
 from pipeline.actors.person.joints import HIPS, MAIN, TRUNK
 from pipeline.actors.person.parameters import PersonParameters
 from pipeline.actors.view import Box, FramePair, Pose, View
-from pipeline.arrays import Array, Floats
+from pipeline.arrays import Array, Floats, Pixels
 from pipeline.video.frame import Frame
 
 _FLOW_PX = 64
 _REST_S = 0.5
+_OTHER_CLOTHES = 100
+"""The difference in colour levels that alone rules out that two poses are of one person."""
 _TURN_PASSES = 3
 """The network must say this many times in a row that someone faces the other way."""
 
@@ -29,123 +31,194 @@ class Sample:
     pose: Pose
     box: Box
     length: float
+    is_resting: bool = False
+    is_seen: bool = True
 
     @classmethod
-    def of(cls, pair: FramePair, pose: Pose) -> "Sample":
-        return cls(pair, pose, body_box(pose, pair.frame.grey.shape), body_length(pose))
+    def of(cls, pair: FramePair, pose: Pose, is_resting: bool = False) -> "Sample":
+        box = body_box(pose, pair.frame.grey.shape)
+        return cls(pair, pose, box, min(max(body_length(pose), 0.8 * box.long_side), 2 * box.long_side), is_resting)
 
     @property
     def time_s(self) -> float:
         return self.pair.frame.time_s
 
+    @property
+    def colour(self) -> Pixels:
+        assert self.pair.frame.colour is not None
+        return self.pair.frame.colour
+
+    @property
+    def place(self) -> Floats:
+        """The middle of the body, in coordinates that stay put while the camera moves."""
+        return np.add(self.box.centre, (self.pair.drift_x, self.pair.drift_y))
+
 
 class Track:
-    def __init__(self, pair: FramePair, estimate: Estimate) -> None:
-        self.samples = [Sample.of(pair, estimate.pose)]
+    """It may be carried backwards in time as well as forwards."""
+
+    def __init__(self, pair: FramePair, estimate: Estimate, parameters: PersonParameters) -> None:
+        self._parameters = parameters
+        self.samples = [Sample.of(pair, estimate.pose, is_resting=True)]
+        self.first = self.estimate = estimate
         self.crop = estimate.crop
+        """Where the network should look in the latest frame."""
         self.number: int | None = None
-        self.born_s = self.measured_s = self.tried_s = self.moved_s = pair.frame.time_s
-        self.passes = 1
-        self.misses = 0
-        """Passes in a row that did not find them."""
-        self.speed = 0.0
-        """Of the trunk, in body lengths per second."""
-        self._contradictions = 0
+        self.evidence = estimate.clarity - parameters.min_clarity
+        self.born_s = self.measured_s = self.tried_s = self.seen_s = self.moved_s = pair.frame.time_s
+        self.has_moved = False
+        self.was_apart = False
+        """Seen, at some time, clear of everyone else."""
+        self.is_lost = False
+        """The last pass did not find them."""
+        self.is_occluded = False
+        """Behind someone else, whose motion and pose are not theirs."""
+        self.recoveries, self.recovered_s = 0, -inf
+        """The attempts to find a better pose since the last clear one, and the time of the latest."""
+        self._clothing = _clothing(self.latest)
+        self._velocity: Floats = np.zeros(2)
+        self._is_fast = False
+        self._carried = self._passes = self._contradictions = 0
 
     @property
     def latest(self) -> Sample:
         return self.samples[-1]
 
-    def carry(self, pair: FramePair, *, is_moving: bool) -> None:
+    @property
+    def is_due(self) -> bool:
+        """Whether the latest frame needs a pass. The longer someone has kept still, the longer they can wait."""
+        parameters, time_s = self._parameters, self.latest.time_s
+        interval_s = min(
+            max(abs(time_s - self.moved_s) / 2, parameters.moving_interval_s), parameters.resting_interval_s
+        )
+        return self._is_fast or abs(time_s - self.tried_s) >= interval_s
+
+    def carry(self, pair: FramePair, moving: list[Box]) -> None:
         """Take the last pose into the next frame, as far as the picture under it moved."""
         last, time_s = self.latest, pair.frame.time_s
-        sample = Sample(pair, last.pose, last.box, last.length)
-        self.speed = 0.0
-        if is_moving or pair.camera is not None:
-            shift = _flow(last, pair.frame)
-            self.crop = self.crop.shifted(*shift.tolist())
-            self.speed = hypot(*shift) / last.length / abs(time_s - last.time_s)
-            sample = Sample.of(pair, last.pose._replace(points=last.pose.points + shift))
+        step_s, pose, box = time_s - last.time_s, last.pose, last.box
+        is_moving = any(blob.overlap(box) > 0.3 * min(blob.area, box.area) for blob in moving)
         if is_moving:
-            self.moved_s = time_s
-        if self.misses:
-            fading = exp(-abs(time_s - last.time_s))
-            sample.pose = sample.pose._replace(confidence=max(min(last.pose.confidence, 0.5) * fading, 0.1))
-        self.samples.append(sample)
+            self.moved_s, self.has_moved = time_s, True
+        if self.is_lost:
+            pose = pose._replace(confidence=max(min(pose.confidence, 0.5) * exp(-abs(step_s)), 0.1))
+        camera = np.array([last.pair.drift_x - pair.drift_x, last.pair.drift_y - pair.drift_y])
+        shift = camera + self._velocity * step_s
+        if self.is_occluded or not last.is_seen:
+            self._is_fast = False
+        elif is_moving or pair.camera is not None:
+            shift = _flow(last, pair.frame, shift)
+            self._velocity += ((shift - camera) / step_s - self._velocity) * (1 - exp(-abs(step_s) / 0.4))
+            self._is_fast = abs((shift[1] - camera[1]) / step_s) > self._parameters.fast_speed * last.length
+        else:
+            shift, self._velocity, self._is_fast = camera, 0.5 * self._velocity, False
+        if shift.any():
+            self.crop, pose = self.crop.shifted(*shift.tolist()), pose._replace(points=pose.points + shift)
+            box = body_box(pose, pair.frame.grey.shape)
+        is_resting = not self.has_moved or abs(time_s - self.moved_s) > _REST_S
+        self.samples.append(Sample(pair, pose, box, last.length, is_resting, last.is_seen))
+        self._carried += 1
 
     def correct(self, estimate: Estimate, settled_s: float) -> None:
         """Take the network's pose for the latest frame, and blend it into those that were carried since its last."""
-        carried, pose = self.latest, estimate.pose
-        before = carried.pose
-        if labelled_distance(before, turned(pose), TRUNK) < 0.5 * labelled_distance(before, pose, TRUNK):
-            self._contradictions += 1
-            if self._contradictions < min(_TURN_PASSES, self.passes) and carried.time_s - self.measured_s < 0.5:
-                pose = turned(pose)
-            else:
-                self._contradictions, before = 0, turned(before)
-        else:
+        carried = self.latest
+        pose, has_turned = self._facing(estimate.pose)
+        before = turned(carried.pose) if has_turned else carried.pose
+        start = len(self.samples) - min(self._carried, len(self.samples))
+        between = [index for index in range(start, len(self.samples) - 1) if self.samples[index].time_s > settled_s]
+        for count, index in enumerate(between, 1):
+            sample, share = self.samples[index], count / (len(between) + 1)
+            old = turned(sample.pose) if has_turned else sample.pose
+            blended = Pose(
+                old.points + share * (pose.points - before.points),
+                old.world + share * (pose.world - old.world),
+                old.visibility + share * (pose.visibility - old.visibility),
+                old.confidence + share * (pose.confidence - old.confidence),
+            )
+            self.samples[index] = Sample.of(sample.pair, blended, sample.is_resting)
+        self.samples[-1] = Sample.of(carried.pair, pose, carried.is_resting)
+        self.estimate, self.crop = estimate, estimate.crop
+        self.measured_s = self.seen_s = self.tried_s = carried.time_s
+        self.is_lost = self.is_occluded = False
+        self.evidence = 0.8 * self.evidence + max(estimate.clarity - self._parameters.min_clarity, -0.04)
+        self._clothing += max(0.1, 1 / (self._passes + 2)) * (_clothing(self.latest) - self._clothing)
+        self._carried, self._passes = 0, self._passes + 1
+
+    def mismatch(self, found: Sample) -> float:
+        """How unlike this person a pose in the latest frame is, by its place, size and clothes. 1 is far off."""
+        last = self.latest
+        unknown_s = found.time_s - self.measured_s
+        reach = max(last.length, found.length) * min(0.6 + unknown_s, 1.5)
+        colours = float(np.abs(_clothing(found) - self._clothing).mean()) / _OTHER_CLOTHES
+        return dist(last.box.centre, found.box.centre) / reach + 0.5 * abs(log(found.length / last.length)) + colours
+
+    def move_to(self, box: Box) -> None:
+        """The pose is lost, but the body is in this box."""
+        latest = self.latest
+        shift = np.subtract(box.centre, body_box(latest.pose, latest.pair.frame.grey.shape).centre)
+        latest.pose, latest.box = latest.pose._replace(points=latest.pose.points + shift), box
+        self.crop = self.crop.shifted(*shift.tolist())
+
+    def hide(self) -> None:
+        """Nothing shows them, nor has since they were last seen."""
+        for sample in self.samples:
+            sample.is_seen &= sample.time_s <= self.seen_s
+
+    def hide_carried(self) -> None:
+        del self.samples[len(self.samples) - self._carried :]
+
+    def _facing(self, pose: Pose) -> tuple[Pose, bool]:
+        """The pose with a passing swap of left and right undone, and whether a lasting one was accepted."""
+        carried = self.latest
+        if labelled_distance(carried.pose, turned(pose), TRUNK) > 0.5 * labelled_distance(carried.pose, pose, TRUNK):
             self._contradictions = 0
-        start_s = max(self.measured_s, settled_s)
-        for index, sample in enumerate(self.samples[:-1]):
-            if sample.time_s > start_s:
-                share = (sample.time_s - start_s) / (carried.time_s - start_s)
-                old = sample.pose if before is carried.pose else turned(sample.pose)
-                blended = Pose(
-                    old.points + share * (pose.points - before.points),
-                    old.world + share * (pose.world - old.world),
-                    old.visibility + share * (pose.visibility - old.visibility),
-                    old.confidence + share * (pose.confidence - old.confidence),
-                )
-                self.samples[index] = Sample.of(sample.pair, blended)
-        self.samples[-1] = Sample.of(carried.pair, pose)
-        self.crop, self.measured_s, self.misses = estimate.crop, carried.time_s, 0
-        self.passes += 1
+            return pose, False
+        self._contradictions += 1
+        is_recent = carried.is_resting or abs(carried.time_s - self.measured_s) < 0.4
+        if is_recent and self._contradictions < min(_TURN_PASSES, self._passes + 1):
+            return turned(pose), False
+        self._contradictions = 0
+        return pose, True
 
     def forget(self, before_s: float) -> None:
         while len(self.samples) > 1 and self.samples[0].time_s < before_s:
             del self.samples[0]
 
-    def view(self, pair: FramePair, parameters: PersonParameters) -> View | None:
+    def view(self, pair: FramePair) -> View | None:
         time_s = pair.frame.time_s
         now = next((sample for sample in self.samples if sample.pair is pair), None)
-        if now is None or self.number is None:
+        if now is None or not now.is_seen or self.number is None:
             return None
-        rows = np.array(
-            [
-                (
-                    sample.time_s - time_s,
-                    (sample.box.left + sample.box.right) / 2 + sample.pair.drift_x - pair.drift_x,
-                    (sample.box.top + sample.box.bottom) / 2 + sample.pair.drift_y - pair.drift_y,
-                    max(sample.length, 0.8 * max(sample.box.width, sample.box.height)),
-                )
-                for sample in self.samples
-                if sample.time_s >= time_s - parameters.look_back_s
-            ]
-        )
+        end_s = max(time_s + self._parameters.look_ahead_s, self.samples[0].time_s + self._parameters.look_back_s)
+        near = [sample for sample in self.samples if sample.is_seen and sample.time_s <= end_s + 1e-6]
+        rows = np.array([(sample.time_s - time_s, *sample.place, sample.length) for sample in near])
         mean = rows.mean(axis=0)
         times, places, size = rows[:, 0] - mean[0], rows[:, 1:3] - mean[1:3], float(mean[3])
         speed = times @ places / max(times @ times, 1e-9)
         # Travel is motion that a straight line explains. Swaying, bending and jumping on the spot are not.
         explained = speed**2 * (times @ times) / ((places**2).sum(axis=0) + len(times) * (0.015 * size) ** 2)
         speed *= np.clip((explained - 0.5) / 0.3, 0, 1)
-        x, y = (mean[1:3] - speed * mean[0]).tolist()
+        x, y = (mean[1:3] - speed * mean[0] - (pair.drift_x, pair.drift_y)).tolist()
         speed_x, speed_y = speed.tolist()
         columns = pair.frame.grey.shape[1]
         is_cut_off = speed_x != 0 and not 0.1 * size < now.pose.points[HIPS, 0].mean() < columns - 0.1 * size
-        is_resting = self.moved_s < time_s - _REST_S or self.moved_s == self.born_s
+        is_resting = all(sample.is_resting for sample in near if sample.time_s >= time_s)
         return View(self.number, pair, x, y, size, speed_x, now.box, False, speed_y, is_cut_off, is_resting, now.pose)
 
 
-def _flow(sample: Sample, frame: Frame) -> Floats:
+def _clothing(sample: Sample) -> Floats:
+    return clothing(sample.pose, sample.colour)
+
+
+def _flow(sample: Sample, frame: Frame, expected: Floats) -> Floats:
     """How far the body moved from the sample's frame to this one: the median flow of its joints and trunk."""
-    box, pose = sample.box, sample.pose
-    centre = np.array([box.left + box.right, box.top + box.bottom]) / 2
-    side = 1.6 * max(box.width, box.height, 8)
-    before, after = (cut_patch(each.grey, centre[0], centre[1], side, _FLOW_PX) for each in (sample.pair.frame, frame))
+    pose, (x, y), side = sample.pose, sample.box.centre, 1.6 * max(sample.box.long_side, 8)
+    before = cut_patch(sample.pair.frame.grey, x, y, side, _FLOW_PX)
+    after = cut_patch(frame.grey, x + expected[0], y + expected[1], side, _FLOW_PX)
     trunk = pose.points[TRUNK]
     points = np.vstack([pose.points[MAIN][pose.visibility[MAIN] > 0.5], (trunk + trunk.mean(axis=0)) / 2])
-    starts = ((points - centre) * (_FLOW_PX / side) + (_FLOW_PX - 1) / 2).astype(np.float32)
+    starts = ((points - (x, y)) * (_FLOW_PX / side) + (_FLOW_PX - 1) / 2).astype(np.float32)
     ends: Array
     ends, status, _ = cv2.calcOpticalFlowPyrLK(before, after, starts, starts.copy(), winSize=(8, 8), maxLevel=2)
     shifts = (ends - starts)[status.ravel() == 1]
-    return np.median(shifts, axis=0).astype(np.float64) * (side / _FLOW_PX) if len(shifts) else np.zeros(2)
+    return expected + np.median(shifts, axis=0) * (side / _FLOW_PX) if len(shifts) else expected

@@ -1,0 +1,167 @@
+"""Where to look for people who are not yet followed, and how many passes of the networks that may cost."""
+
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass
+from math import ceil, dist, inf, pi
+
+import numpy as np
+
+from pipeline.actors.person.background import Background
+from pipeline.actors.person.blazepose import Crop, Estimate, detect_people, estimate_pose
+from pipeline.actors.person.joints import NOSE
+from pipeline.actors.person.parameters import PersonParameters
+from pipeline.actors.view import Box, FramePair
+from pipeline.video.frame import Frame
+
+_SAVED_PASSES = 24
+_FIRST_WAIT_S, _LONGEST_WAIT_S = 0.15, 3.0
+_SWEEP_INTERVAL_S = 1.0
+_CLEAR = 0.6
+"""A pose of this clarity will not be bettered by another crop."""
+
+
+@dataclass(slots=True)
+class _Searched:
+    """Motion in which nobody was found, such as a bush. It is searched less and less often."""
+
+    box: Box
+    times: int = 0
+    due_s: float = -inf
+
+
+class Search:
+    def __init__(self, parameters: PersonParameters, background: Background) -> None:
+        self._parameters, self._background = parameters, background
+        self._passes = float(_SAVED_PASSES)
+        self._searched: list[_Searched] = []
+        self._sweep: deque[Crop] | None = None
+        self._swept_s = 0.0
+
+    def find(self, pair: FramePair, moving: list[Box], known: list[Box]) -> Iterator[Estimate]:
+        """Poses that may be new people. The caller adds those that it accepts to `known` as they come."""
+        frame = pair.frame
+        earned = self._parameters.searches_per_s * max(len(known), 1) * (frame.time_s - pair.previous.time_s)
+        self._passes = min(self._passes + earned, _SAVED_PASSES)
+        if self._sweep is None:
+            self._sweep, self._swept_s = deque(_sweep_regions(frame)), frame.time_s
+            yield from self._detect(frame, Crop.around(_bounds(frame), 1.0), known)
+        yield from self._in_motion(pair, moving, known)
+        if known and frame.time_s < self._swept_s + _SWEEP_INTERVAL_S:
+            return
+        for _ in range(1 if known else ceil(25 * (frame.time_s - pair.previous.time_s))):
+            if self._sweep:
+                self._swept_s = frame.time_s
+                yield from self._detect(frame, self._sweep.popleft(), known)
+
+    def head_score(self, frame: Frame, estimate: Estimate, length: float) -> float:
+        """How sure the detector is of a head where this pose has one."""
+        assert frame.colour is not None
+        self._spend()
+        detections = detect_people(frame.colour, estimate.crop)
+        nose = estimate.pose.points[NOSE]
+        return max((score for score, head, _ in detections if dist(head, nose) < 0.15 * length), default=0.0)
+
+    def refund(self) -> None:
+        """A search that found a person was not wasted."""
+        self._passes += 6
+
+    def recover(self, frame: Frame, box: Box, attempt: int, others: list[Box]) -> Estimate | None:
+        """The clearest pose in a box where the last one was lost or is doubtful. Each attempt looks differently."""
+        angles = (pi / 2, -pi / 2, 0.0, pi) if box.width > box.height else (0.0, pi / 3, -pi / 3, pi)
+        if attempt % 2:
+            region = Crop.around(box, 2.0, angles[attempt // 2 % 3])
+            crops = [crop for crop in self._detections(frame, region, others) if box.contains(crop.x, crop.y)][:1]
+            crops.append(Crop.around(box, 1.4, angles[2 + attempt // 2 % 2]))
+        else:
+            crops = [Crop.around(box, 1.4, angle) for angle in angles[: 2 if box.width > box.height else 1]]
+        return self._clearest(frame, crops)
+
+    def _in_motion(self, pair: FramePair, moving: list[Box], known: list[Box]) -> Iterator[Estimate]:
+        frame, min_size_px = pair.frame, self._parameters.min_size_px
+        self._searched = [place for place in self._searched if frame.time_s < place.due_s + _LONGEST_WAIT_S]
+        for box in moving:
+            if self._passes < 1:
+                return
+            if box.long_side < 0.5 * min_size_px or _is_explained(box, known):
+                continue
+            place = next((place for place in self._searched if _are_alike(place.box, box)), None)
+            if place is None:
+                self._searched.append(place := _Searched(box))
+            if frame.time_s < place.due_s:
+                continue
+            place.box, place.times = box, place.times + 1
+            place.due_s = frame.time_s + min(_FIRST_WAIT_S * 1.6 ** min(place.times - 1, 20), _LONGEST_WAIT_S)
+            body = box
+            if (foreground := self._background.foreground(pair, box)) and not _is_explained(foreground.box, known):
+                body = foreground.box if 1 < foreground.box.long_side / box.long_side < 4 else box
+            angles = (0.0, pi / 2, -pi / 2) if body.width > 1.5 * body.height and place.times % 2 else (0.0,)
+            found = self._clearest(frame, [Crop.around(body, 1.4, angle) for angle in angles])
+            if found is None or found.clarity < _CLEAR:
+                # What moves may be only an arm or a head, so the detector looks all around it.
+                whole = Crop.around(_bounds(frame), 1.0)
+                region = Crop.around(body, 3.0 if place.times % 2 else 6.0)
+                if region.side > 0.25 * whole.side:
+                    yield from self._detect(frame, region if region.side < whole.side else whole, known)
+            if found:
+                yield found
+
+    def _detect(self, frame: Frame, region: Crop, known: list[Box]) -> Iterator[Estimate]:
+        for crop in self._detections(frame, region, known):
+            if found := self._clearest(frame, [crop]):
+                yield found
+
+    def _detections(self, frame: Frame, region: Crop, known: list[Box]) -> Iterator[Crop]:
+        assert frame.colour is not None
+        self._spend()
+        for _, head, crop in detect_people(frame.colour, region)[: self._parameters.max_people + 1]:
+            if not any(box.contains(*head) for box in known):
+                yield crop
+
+    def _clearest(self, frame: Frame, crops: list[Crop]) -> Estimate | None:
+        """The best of these crops, looked at again from where the network would rather have it."""
+        parameters, best = self._parameters, None
+        for crop in crops:
+            if crop.side >= parameters.min_size_px and (best is None or best.clarity < _CLEAR):
+                best = self._better(frame, crop, best)
+        if best is None or best.pose.confidence < 0.2 * parameters.min_confidence:
+            return None
+        for _ in range(2):
+            if best.clarity >= _CLEAR + 0.1:
+                break
+            before, best = best, self._better(frame, best.crop, best)
+            if best.clarity < before.clarity + 0.05:
+                break
+        return best if best.pose.confidence >= parameters.min_confidence else None
+
+    def _better(self, frame: Frame, crop: Crop, best: Estimate | None) -> Estimate:
+        assert frame.colour is not None
+        self._spend()
+        estimate = estimate_pose(frame.colour, crop)
+        return estimate if best is None else max(best, estimate, key=lambda each: each.quality)
+
+    def _spend(self) -> None:
+        self._passes = max(self._passes - 1, -2)
+
+
+def _bounds(frame: Frame) -> Box:
+    return Box(0, 0, frame.grey.shape[1], frame.grey.shape[0])
+
+
+def _sweep_regions(frame: Frame) -> list[Crop]:
+    """Looked at once, for people who keep still from the start: closer, and turned for those who lie."""
+    rows, columns = frame.grey.shape
+    whole, side = Crop.around(_bounds(frame), 1.0), 0.55 * max(rows, columns)
+    xs, ys = (np.linspace(side / 2, length - side / 2, ceil(2 * length / side - 1.7)) for length in (columns, rows))
+    tiles = [Crop(x, y, side) for x in xs.tolist() or [whole.x] for y in ys.tolist() or [whole.y]]
+    tiles.sort(key=lambda tile: abs(tile.x - whole.x))
+    return tiles + [region._replace(angle=angle) for region in (whole, *tiles) for angle in (pi / 2, -pi / 2)]
+
+
+def _is_explained(box: Box, known: list[Box]) -> bool:
+    return sum(box.overlap(person.widened(0.1 * person.long_side)) for person in known) > 0.6 * box.area
+
+
+def _are_alike(one: Box, other: Box) -> bool:
+    """Whether the second is the first again, or a part of it."""
+    return one.overlap(other) > 0.5 * other.area

@@ -1,0 +1,234 @@
+"""Which poses belong to which person, and who is a person at all."""
+
+from collections.abc import Sequence
+from itertools import count
+from math import inf
+from typing import NamedTuple
+
+from pipeline.actors.person.background import Background
+from pipeline.actors.person.blazepose import Estimate, estimate_pose
+from pipeline.actors.person.body import is_same_body
+from pipeline.actors.person.parameters import PersonParameters
+from pipeline.actors.person.search import Search
+from pipeline.actors.person.track import Sample, Track
+from pipeline.actors.view import Box, FramePair, View
+
+_COAST_S = 0.8
+"""For how long someone is assumed to keep going behind a post, a piece of furniture or another person."""
+_MIN_AREA = 0.03
+"""Foreground smaller than this share of a body's length squared is not that body."""
+_RECOVERY_S = 0.15
+_SURE = 0.12
+"""Clarity this far above `min_clarity` needs no support from the background."""
+
+
+class Moment(NamedTuple):
+    pair: FramePair
+    moving: list[Box]
+    """What moved, the largest first, in the frame's own coordinates."""
+
+
+class PoseTracker:
+    def __init__(self, parameters: PersonParameters) -> None:
+        self._parameters = parameters
+        self._background = Background()
+        self._search = Search(parameters, self._background)
+        self._numbers = count(1)
+        self._settled_s = -inf
+        self._ended: list[Track] = []
+        """No longer followed, but with views still to give."""
+        self.tracks: list[Track] = []
+        self.is_crowded = False
+
+    def update(self, waiting: Sequence[Moment]) -> None:
+        """Follow everyone into the last of the moments whose views have not been given out."""
+        pair, moving = waiting[-1]
+        for track in self.tracks:
+            track.carry(pair, moving)
+        self._measure([track for track in self.tracks if track.is_due])
+        known = [track.latest.box for track in self.tracks if not track.is_lost]
+        for estimate in self._search.find(pair, moving, known):
+            if taker := self._admit(pair, estimate):
+                known.append(taker.latest.box)
+        for track in list(self.tracks):
+            if not self._is_present(track):
+                self._end(track)
+            elif not track.number and track.evidence >= self._parameters.min_evidence:
+                self._confirm(track, waiting)
+        self._limit_crowd()
+        self._background.learn(pair, [track.latest.box for track in self.tracks if track.latest.is_seen] + moving)
+
+    def release(self, pair: FramePair) -> list[View]:
+        self._settled_s, tracks = pair.frame.time_s, self.tracks + self._ended
+        for track in tracks:
+            track.forget(self._settled_s - self._parameters.look_back_s)
+        self._ended = [track for track in self._ended if track.latest.time_s > self._settled_s]
+        views = sorted(filter(None, (track.view(pair) for track in tracks)), key=lambda view: -view.size)
+        return views[: self._parameters.max_people]
+
+    def _measure(self, due: list[Track]) -> None:
+        """Give these tracks a pass. People who overlap get theirs together, as the network may take one for another."""
+        due = [track for track in self.tracks if any(track is other or _are_close(track, other) for other in due)]
+        looks = {track: self._look(track) for track in due}
+        found = {track: Sample.of(track.latest.pair, look.pose) for track, look in looks.items() if look}
+        claims = [
+            (track.mismatch(sample) + (not track.number) + 0.05 * (track is not source), track, source)
+            for source, sample in found.items()
+            for track in due
+            if track is source or (_are_close(track, source) and track.mismatch(sample) < 0.7)
+        ]
+        given: dict[Track, Track] = {}
+        for _, track, source in sorted(claims, key=lambda claim: claim[0]):
+            if track not in given and not any(_is_same(found[source], found[taken]) for taken in given.values()):
+                given[track] = source
+        for track in due:
+            track.tried_s = track.latest.time_s
+            if track in given or track not in found:
+                self._judge(track, looks[given[track]] if track in given else None)
+                continue
+            track.is_lost = track.is_occluded = True
+            if not track.was_apart:
+                # They are one person who was found twice.
+                track.seen_s = -inf
+        for track in given:
+            track.was_apart |= not any(track is not other and _are_close(track, other) for other in given)
+
+    def _judge(self, track: Track, estimate: Estimate | None) -> None:
+        """Take a clear pose. Otherwise ask the background whether anyone is there, and look for a better one."""
+        parameters, now = self._parameters, track.latest
+        margin = estimate.clarity - parameters.min_clarity if estimate else -inf
+        if margin > _SURE:
+            track.recoveries = 0
+        if not track.number or margin > (0 if track.moved_s == now.time_s else _SURE):
+            track.is_lost = True
+            if estimate:
+                track.correct(estimate, self._settled_s)
+            return
+        others = [other.latest for other in self.tracks if other is not track and not other.is_lost]
+        is_alone = not any(other.box.overlap(now.box) for other in others)
+        foreground = self._background.foreground(now.pair, now.box)
+        is_bare = foreground is not None and foreground.area < _MIN_AREA * now.length**2
+        fits = foreground and is_alone and not is_bare and foreground.box.long_side < 1.6 * now.length
+        body = foreground.box if foreground and fits else None
+        if is_bare:
+            # The picture is as it was before they came, so any pose there is a chair's or a coat's.
+            estimate = None
+        elif (
+            margin < 0 and is_alone and now.time_s - track.recovered_s >= _RECOVERY_S * 1.5 ** min(track.recoveries, 10)
+        ):
+            found = self._search.recover(
+                now.pair.frame, body or now.box, track.recoveries, [other.box for other in others]
+            )
+            track.recoveries, track.recovered_s = track.recoveries + 1, now.time_s
+            is_better = found and found.quality > (estimate.quality + 0.04 if estimate else 0)
+            if found and is_better and not any(is_same_body(found.pose, other.pose, other.length) for other in others):
+                estimate = found
+        if estimate:
+            track.correct(estimate, self._settled_s)
+            return
+        track.is_lost, track.is_occluded = True, not is_alone
+        if body:
+            track.move_to(body)
+        if body or (foreground is None and is_alone and now.time_s - track.measured_s < _COAST_S):
+            track.seen_s, now.is_seen = now.time_s, True
+
+    def _look(self, track: Track) -> Estimate | None:
+        estimate = estimate_pose(track.latest.colour, track.crop)
+        return estimate if estimate.pose.confidence >= self._parameters.min_confidence else None
+
+    def _admit(self, pair: FramePair, estimate: Estimate) -> Track | None:
+        """Give a pose that the search found to the person whose it is, or to a new track."""
+        parameters, found = self._parameters, Sample.of(pair, estimate.pose)
+        if estimate.clarity < parameters.min_clarity - 0.06 or found.length < parameters.min_size_px:
+            return None
+        for track in self.tracks:
+            known = track.latest
+            if track.is_lost:
+                continue
+            shared, is_sure = known.box.overlap(found.box), estimate.clarity > parameters.min_clarity + _SURE
+            is_nested = shared > 0.7 * min(known.box.area, found.box.area)
+            if _is_same(found, known) or (
+                is_nested and not (is_sure and track.estimate.clarity > parameters.min_clarity + _SURE)
+            ):
+                if estimate.quality < track.estimate.quality + 0.04:
+                    return None
+                track.correct(estimate, self._settled_s)
+                return track
+        lost = [track for track in self.tracks if track.number and track.is_lost]
+        nearest = min(lost, key=lambda track: track.mismatch(found), default=None)
+        if nearest and nearest.mismatch(found) < 1.2:
+            nearest.correct(estimate, self._settled_s)
+            self._search.refund()
+            return nearest
+        self.tracks.append(track := Track(pair, estimate, parameters))
+        if track.evidence < parameters.min_evidence:
+            track.evidence += max(self._search.head_score(pair.frame, estimate, found.length) - 0.55, 0)
+        return track
+
+    def _confirm(self, track: Track, waiting: Sequence[Moment]) -> None:
+        """Number a new person, and follow them back through the frames that are still waiting."""
+        track.number, first = next(self._numbers), track.samples[0]
+        self._search.refund()
+        foreground = self._background.foreground(first.pair, first.box)
+        if foreground and foreground.area < 2 * _MIN_AREA * first.length**2:
+            # They kept still for so long that they were taken for a part of the scene.
+            self._background.forget(first.box)
+        past = Track(first.pair, track.first, self._parameters)
+        for pair, moving in reversed([moment for moment in waiting if moment.pair.frame.time_s < first.time_s]):
+            past.carry(pair, moving)
+            if past.is_due:
+                estimate = self._look(past)
+                if estimate is None or self._was_taken(pair, estimate):
+                    past.hide_carried()
+                    break
+                past.correct(estimate, -inf)
+        track.samples[:0] = past.samples[:0:-1]
+
+    def _was_taken(self, pair: FramePair, estimate: Estimate) -> bool:
+        samples = (
+            sample for track in self.tracks for sample in track.samples if sample.pair is pair and sample.is_seen
+        )
+        return any(is_same_body(estimate.pose, sample.pose, sample.length) for sample in samples)
+
+    def _is_present(self, track: Track) -> bool:
+        parameters, now = self._parameters, track.latest
+        if not track.number:
+            is_hopeful = track.evidence > -0.1 and now.time_s - track.born_s < 2 * parameters.settle_s
+            return is_hopeful and not track.is_lost
+        if not track.is_lost:
+            return True
+        unseen_s = track.tried_s - track.seen_s
+        is_at_edge = _is_at_edge(now)
+        if unseen_s > (0 if is_at_edge or not track.is_occluded else _COAST_S):
+            track.hide()
+        if track.tried_s - track.measured_s > parameters.carry_s:
+            return False
+        return unseen_s <= (_COAST_S if is_at_edge else parameters.memory_s)
+
+    def _end(self, track: Track) -> None:
+        self.tracks.remove(track)
+        if track.number:
+            self._ended.append(track)
+
+    def _limit_crowd(self) -> None:
+        people = [track for track in self.tracks if track.number and track.latest.is_seen]
+        # Someone new must be clearly larger to take another's place, or the two would keep changing places.
+        people.sort(key=lambda track: -track.latest.length * (1.2 if track.born_s <= self._settled_s else 1))
+        for track in people[self._parameters.max_people :]:
+            self.is_crowded = True
+            self._end(track)
+
+
+def _are_close(track: Track, other: Track) -> bool:
+    one, two = track.latest, other.latest
+    return max(one.box.gaps(two.box)) < 0.05 * min(one.length, two.length)
+
+
+def _is_same(one: Sample, other: Sample) -> bool:
+    return is_same_body(one.pose, other.pose, max(one.length, other.length))
+
+
+def _is_at_edge(sample: Sample) -> bool:
+    rows, columns = sample.pair.frame.grey.shape
+    (x, y), margin = sample.box.centre, 0.2 * sample.length
+    return not Box(0, 0, columns, rows).widened(-margin).contains(x, y)
