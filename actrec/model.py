@@ -101,6 +101,10 @@ class Model(recognizer.Model):
             should_stop=should_stop,
         )
 
+    def warm_up(self) -> None:
+        """Load or compile the model's loops now, so that the first video does not wait for them."""
+        clip.warm_up(self)
+
     @contextmanager
     def _open(self, video: Video | Source, fps: float | None) -> Iterator[Source]:
         if callable(getattr(video, "frames", None)):

@@ -10,6 +10,7 @@ import pickle
 import socket
 import subprocess
 import sys
+from collections.abc import Sequence
 from concurrent.futures import BrokenExecutor
 from contextlib import closing, suppress
 from contextvars import Context
@@ -37,12 +38,13 @@ class Worker:
     Its death fails the task in hand, and all later ones, with `BrokenExecutor`. Leaving `async with` kills it.
     """
 
-    def __init__(self, temp_dir: Path | None = None) -> None:
+    def __init__(self, temp_dir: Path | None = None, *, pass_fds: Sequence[int] = ()) -> None:
         self.alive = True
         self._socket, theirs = socket.socketpair()
         with theirs:
             command = [sys.executable, "-P", "-c", _BOOTSTRAP, str(temp_dir or ""), *_import_path()]
-            self._process = subprocess.Popen(command, stdin=theirs.fileno(), env=_KEEP_HEAP | os.environ | ONE_THREAD)
+            environment = _KEEP_HEAP | os.environ | ONE_THREAD
+            self._process = subprocess.Popen(command, stdin=theirs.fileno(), env=environment, pass_fds=pass_fds)
         self._turn = asyncio.Semaphore(0)
         self._reply: asyncio.Future[bytes] | None = None
         self.ended = asyncio.create_task(self._read_replies(), context=Context())

@@ -1,10 +1,12 @@
 """Batches of tasks in parallel, as training and evaluation run them, on this machine or on others."""
 
 import asyncio
+import fcntl
 import tempfile
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Executor, Future, wait
-from contextlib import AsyncExitStack, contextmanager
+from contextlib import AsyncExitStack, contextmanager, suppress
+from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
@@ -64,6 +66,30 @@ class Workers:
                 future.cancel()
 
 
+@dataclass(frozen=True)
+class Budget:
+    """A number of workers that several processes share. Each may have one worker even when all are taken.
+
+    A worker's place is a lock on one byte of a file, so the kernel frees it when its holder ends, however it ends.
+    """
+
+    descriptor: int
+    size: int
+
+    def take(self, held: set[int]) -> bool:
+        """Add a free place to `held`, if there is one."""
+        for place in set(range(self.size)) - held:
+            with suppress(BlockingIOError, PermissionError):
+                fcntl.lockf(self.descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB, 1, place)
+                held.add(place)
+                return True
+        return False
+
+
+shared_budget: ContextVar[Budget | None] = ContextVar("shared_budget", default=None)
+"""Set in a server's job, whose `local_workers` then grow only as far as the other jobs leave room."""
+
+
 @contextmanager
 def local_workers(count: int | None = None) -> Iterator[Workers]:
     """One process per usable core, within a container's limit. They start when needed, and are killed at the end."""
@@ -75,10 +101,8 @@ def local_workers(count: int | None = None) -> Iterator[Workers]:
         portal.wrap_async_context_manager(AsyncExitStack()) as started,
     ):
         executor = _LocalExecutor(portal, started, count, Path(temp_dir))
-        try:
+        with executor:
             yield Workers(executor, count)
-        finally:
-            executor.shutdown()
 
 
 class _LocalExecutor(Executor):
@@ -86,7 +110,11 @@ class _LocalExecutor(Executor):
 
     def __init__(self, portal: BlockingPortal, started: AsyncExitStack, count: int, temp_dir: Path) -> None:
         self._portal, self._started, self._temp_dir = portal, started, temp_dir
-        self._slots = asyncio.Semaphore(count)
+        self._budget, self._missing = shared_budget.get(), count - 1
+        self._places: set[int] = set()
+        if self._budget:
+            self._budget.take(self._places)
+        self._slots = asyncio.Semaphore(1)
         self._idle: list[Worker] = []
         self._closed = False
 
@@ -97,6 +125,9 @@ class _LocalExecutor(Executor):
         self._portal.call(setattr, self, "_closed", True)
 
     async def _run(self, task: Task[T]) -> T:
+        if self._slots.locked() and self._missing and (not self._budget or self._budget.take(self._places)):
+            self._missing -= 1
+            self._slots.release()
         async with self._slots:
             if self._closed:
                 raise CancelledError

@@ -14,6 +14,7 @@ from pipeline.errors import (
     TrainingInProgressError,
     VersionInUseError,
 )
+from pipeline.processes.child import checkpoint
 from pipeline.results import ModelInfo
 from pipeline.store.archive import pack_archive, read_archive, write_archive
 from pipeline.store.built_in import BUILT_IN_NAMES, BUILT_IN_ROOT
@@ -274,6 +275,7 @@ class ModelStore:
     def _summarize(self, name: str) -> ModelSummary:
         folder, versions = self._folder(name), []
         for version in folder.versions():
+            checkpoint()
             try:
                 manifest = self.verify(VersionId(name, version))
             except DamagedModelError as error:

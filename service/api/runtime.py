@@ -2,11 +2,12 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager, nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from time import perf_counter
+from typing import Any
 
 from starlette.requests import ClientDisconnect, Request
 
@@ -16,6 +17,7 @@ from pipeline.errors import ModelNotFoundError, StorageError
 from pipeline.processes.child import Task, Value
 from pipeline.results import Recognition, Timeline
 from pipeline.store import ExampleStore, ModelStore
+from pipeline.store.references import AliasId
 from service.api.api_key import ApiKey
 from service.jobs.runner import JobRunner
 from service.live.streams import Streams
@@ -41,15 +43,16 @@ class Runtime:
     pool: WorkerPool
     jobs: JobRunner
     streams: Streams
+    alias_lock: asyncio.Lock = field(default_factory=asyncio.Lock)
+    alias_moved_s: dict[AliasId, float] = field(default_factory=dict)
+    """When the request that last moved each alias arrived."""
 
     def resolve(self, ref: str | None) -> tasks.StoredModel:
         """Resolved anew for each request, so that moving an alias takes effect at once, in every replica."""
         return tasks.StoredModel(self.settings.store, self.store.resolve(ref or self.settings.default_model))
 
-    async def analyse(
-        self, request: Request, analysis: Callable[..., Value], ref: str | None, threshold: float | None
-    ) -> Value:
-        """Receive the request's video, and run one of the analyses in `tasks` on it in a worker."""
+    async def analyse(self, request: Request, method: str, ref: str | None, threshold: float | None) -> Any:
+        """Receive the request's video, and call this method of `actrec.Model` on it in a worker."""
         model, started_s = self.resolve(ref), perf_counter()
         async with self.receiving() as spool:
             video = await receive_video(request, spool, self.settings)
@@ -57,8 +60,7 @@ class Runtime:
             if isinstance(video, EncodedClip) and self.pool.idle > 1:
                 video = replace(video, threads=self.pool.idle)  # Idle workers mean idle cores.
             while True:
-                bound = partial(analysis, model=model, threshold=threshold)
-                task = partial(tasks.analyse_interruptibly, bound, video, self.settings.limits)
+                task = partial(tasks.analyse, method, model, video, self.settings.limits, threshold)
                 try:
                     timed = await self.run_for(request, task, size_bytes=spool.size)
                     break

@@ -43,4 +43,4 @@ def _compute(
         fraction = round(min(done_s / total_s, 1), 4) if total_s else None
         report(JobProgress(stage="analysing", done=round(done_s, 2), total=total_s, fraction=fraction))
 
-    return tasks.timeline(video.open(limits), model=model, threshold=threshold, progress=progress)
+    return tasks.load(model).timeline(video.open(limits), threshold=threshold, progress=progress)

@@ -2,11 +2,12 @@
 
 import asyncio
 import logging
+import tempfile
 from concurrent.futures import BrokenExecutor
 from contextlib import AsyncExitStack, suppress
 from datetime import UTC, datetime
 from functools import partial
-from typing import Any, Self
+from typing import IO, Any, Self
 
 from starlette.concurrency import run_in_threadpool
 
@@ -14,6 +15,7 @@ from actrec.errors import OverloadedError, RequestTimeoutError, WorkerCrashedErr
 from pipeline.errors import ActrecError, StorageError
 from pipeline.processes.child import Value
 from pipeline.processes.worker import Worker
+from pipeline.processes.workers import Budget
 from service.api.problems import BUG_CODE, BUG_DETAIL
 from service.jobs.folder import JobFolder
 from service.jobs.records import Failure, Job, JobSummary
@@ -42,16 +44,19 @@ class JobRunner:
         self._metrics = metrics
         self._slots = asyncio.Semaphore(settings.max_running_jobs)
         self._tasks: set[asyncio.Task[None]] = set()
+        self._budget_file: IO[bytes] | None = None  # Made by the first job: the disk may be read-only.
 
     async def __aenter__(self) -> Self:
         self._tasks.add(asyncio.create_task(self._keep_expiring()))
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        """A job may need hours, so none is waited for. Once let go, it reads as interrupted."""
+        """A job may need hours, so none is waited for. Once stopped, it reads as interrupted."""
         for task in self._tasks:
             task.cancel()
         await asyncio.wait(self._tasks)
+        if self._budget_file:
+            self._budget_file.close()
 
     def check_room(self) -> None:
         if self.active >= self._settings.max_running_jobs + self._settings.max_queued_jobs:
@@ -66,7 +71,7 @@ class JobRunner:
             job, folder, owner = await run_in_threadpool(self.store.open, work.kind, work.model)
             claim.enter_context(owner)
             inputs = resources.pop_all() if resources else AsyncExitStack()
-            task = asyncio.create_task(self._see_through(job, folder, work, claim.pop_all(), inputs))
+            task = asyncio.create_task(self._run_to_end(job, folder, work, claim.pop_all(), inputs))
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
         return Job(**dict(job))
@@ -74,7 +79,7 @@ class JobRunner:
     def _leave(self) -> None:
         self.active -= 1
 
-    async def _see_through(
+    async def _run_to_end(
         self, job: JobSummary, folder: JobFolder, work: Work[Any], claim: AsyncExitStack, inputs: AsyncExitStack
     ) -> None:
         async with claim:
@@ -110,9 +115,11 @@ class JobRunner:
         limit_s = self._settings.job_timeout_s
         async with self._slots, self._scratch.folder() as scratch:
             await run_in_threadpool(folder.write, job.model_copy(update={"status": "running"}))
+            self._budget_file = self._budget_file or tempfile.TemporaryFile(dir=scratch)  # noqa: SIM115
+            budget = Budget(self._budget_file.fileno(), self._settings.workers)
             try:
-                async with asyncio.timeout(limit_s), Worker(scratch) as worker:
-                    return await worker.run(partial(compute_in_background, work.compute, folder))
+                async with asyncio.timeout(limit_s), Worker(scratch, pass_fds=[budget.descriptor]) as worker:
+                    return await worker.run(partial(compute_in_background, work.compute, folder, budget))
             except TimeoutError:
                 raise RequestTimeoutError(f"The job ran past this server's limit of {limit_s:g} s.") from None
             except BrokenExecutor:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Generic
 
 from pipeline.processes.child import Value, checkpoint
+from pipeline.processes.workers import Budget, shared_budget
 from pipeline.results import Timeline
 from pipeline.store.durable import storage_errors
 from service.jobs.folder import JobFolder
@@ -29,9 +30,10 @@ class Work(Generic[Value]):
     """Runs on a thread of the server, once the job can no longer be cancelled."""
 
 
-def compute_in_background(compute: Callable[[Reporter], Value], folder: JobFolder) -> Value:
+def compute_in_background(compute: Callable[[Reporter], Value], folder: JobFolder, budget: Budget) -> Value:
     """The only task of a job's process. The processes that it starts inherit its low priority."""
     os.nice(_NICENESS)
+    shared_budget.set(budget)
     stage, due_s = "", 0.0
 
     def report(progress: JobProgress) -> None:

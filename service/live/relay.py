@@ -3,23 +3,66 @@
 import asyncio
 from contextlib import suppress
 from time import perf_counter
-from typing import Any
+from typing import Any, NamedTuple
 
-from actrec.errors import InvalidMessageError, WorkerCrashedError
+from actrec.errors import InvalidMessageError, InvalidTimestampError, WorkerCrashedError
 from pipeline.errors import ActrecError
 from pipeline.timeline.events import Event
+from pipeline.video.live.backlog import Backlog
+from pipeline.video.sampler import Sampler
 from service.live import tasks
-from service.live.connection import Connection
-from service.live.inbox import Arrival, Inbox
-from service.live.messages import Command, SentFrame
+from service.live.connection import Command, Connection, SentFrame
 from service.live.streams import StreamMetrics, StreamSlot
+
+# A shorter step back is two frames that finished encoding out of order.
+_MAX_STEP_BACK_S = 1.0
+
+
+class Arrival(NamedTuple):
+    frame: SentFrame
+    arrived_s: float
+
+
+class Inbox:
+    """Frames that wait for the worker. Those that are not sampled get no further."""
+
+    def __init__(self, rate_hz: float, metrics: StreamMetrics) -> None:
+        self.backlog = Backlog[Arrival]()
+        self.dropped = 0
+        self.newest_s: float | None = None
+        self._origin_s = 0.0
+        self._sampler = Sampler(rate_hz)
+        self._metrics = metrics
+
+    def add(self, frame: SentFrame) -> None:
+        stamp_s = frame.stamp_s
+        if self.newest_s is None:
+            self._origin_s = stamp_s
+        elif stamp_s < self.newest_s - _MAX_STEP_BACK_S:
+            raise InvalidTimestampError(
+                f"The frames' time went back from {self.newest_s:.3f} s to {stamp_s:.3f} s. Use a clock that only "
+                "runs forward, or open a new stream."
+            )
+        elif stamp_s <= self.newest_s:
+            self._drop(1)
+            return
+        self.newest_s = stamp_s
+        if not self._sampler.take(stamp_s - self._origin_s):
+            self._metrics.skipped.inc()
+        elif dropped := self.backlog.add(stamp_s, Arrival(frame, perf_counter())):
+            self._drop(dropped)
+
+    def _drop(self, count: int) -> None:
+        self.dropped += count
+        self._metrics.dropped.inc(count)
 
 
 class Relay:
     """Receiving never waits for the worker, or lag would build up unseen in the network's buffers."""
 
-    def __init__(self, connection: Connection, slot: StreamSlot, inbox: Inbox, metrics: StreamMetrics) -> None:
-        self._connection, self._slot, self._inbox, self._metrics = connection, slot, inbox, metrics
+    def __init__(self, connection: Connection, slot: StreamSlot, rate_hz: float, metrics: StreamMetrics) -> None:
+        self._connection, self._slot, self._metrics = connection, slot, metrics
+        self._inbox = Inbox(rate_hz, metrics)
         self._arrived = asyncio.Event()
         self._in_hand: Arrival | None = None
         self._reported: tuple[float | None, int] = (None, 0)

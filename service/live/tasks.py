@@ -45,12 +45,11 @@ def open_stream(number: int, stored: StoredModel, threshold: float | None, limit
 
 
 def _open(stored: StoredModel, threshold: float | None, limits: Limits) -> tuple["ImageStream", Opened]:
-    from pipeline.recognition.clip import warm_up
-    from pipeline.timeline.live import ImageStream
+    from pipeline.timeline.live import ImageStream  # Not into the server's own process.
 
     model = load(stored)
     if model.info.method not in _warm:
-        warm_up(model)
+        model.warm_up()
         _warm.add(model.info.method)
     stream = ImageStream(model.recognizer, threshold=threshold, limits=limits)
     return stream, Opened(model.info, model.recognizer.method.frames.rate_hz)

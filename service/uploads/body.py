@@ -52,8 +52,10 @@ async def with_json_body(request: Request, settings: Settings) -> Request:
         if len(body) > _MAX_JSON_BYTES:
             raise UploadTooLargeError(f"This route takes a JSON object of up to {_MAX_JSON_BYTES // 1024} KiB.")
 
+    unread = [{"type": "http.request", "body": body}]
+
     async def replay() -> Message:
-        return {"type": "http.request", "body": body}
+        return unread.pop() if unread else await request.receive()
 
     MutableHeaders(scope=request.scope)["content-type"] = "application/json"
     return Request(request.scope, replay)

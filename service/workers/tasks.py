@@ -1,25 +1,24 @@
-"""The work that a worker does. The server imports this only to name the functions, so they import the pipeline late."""
+"""What the pool's workers do. The server imports this only to name the functions, so it loads no image library."""
 
 import gc
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from importlib.resources import files
 from pathlib import Path
 from time import perf_counter
-from typing import TYPE_CHECKING, Generic, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from actrec.video import EncodedClip, EncodedVideo
-from pipeline.processes.child import Value, checkpoint
-from pipeline.results import Recognition, Timeline, VideoInfo
+import actrec
+from actrec.video import EncodedVideo
+from pipeline.processes.child import checkpoint
+from pipeline.results import VideoInfo
 from pipeline.store import DEFAULT_MODEL, ModelStore, VersionId
 from pipeline.video.limits import Limits
 
 if TYPE_CHECKING:
-    from pipeline.recognition.recognizer import Model
     from pipeline.video.frame import Frame, FrameParameters, Source
 
-Analysis = Callable[["Source"], Value]
 
 _CACHED_MODELS = 8
 _CHECK_INTERVAL_S = 0.02
@@ -33,47 +32,22 @@ class StoredModel:
     version: VersionId
 
 
-class Timed(NamedTuple, Generic[Value]):
-    value: Value
+class Timed(NamedTuple):
+    value: Any
     decode_s: float
     analyse_s: float
 
 
 @lru_cache(maxsize=_CACHED_MODELS)
-def load(model: StoredModel) -> "Model":
-    return ModelStore(model.store).load(model.version)
+def load(model: StoredModel) -> "actrec.Model":
+    """Any request may cause this, so it never downloads."""
+    return actrec.load(str(model.version), model.store, download=False)
 
 
-def recognize(source: "Source", *, model: StoredModel, threshold: float | None) -> Recognition:
-    from pipeline.recognition import clip as recognition
-
-    return recognition.recognize(source, load(model), threshold=threshold)
-
-
-def timeline(
-    source: "Source", *, model: StoredModel, threshold: float | None, progress: Callable[[float], None] | None = None
-) -> Timeline:
-    from pipeline.timeline.whole_video import build_timeline
-
-    return build_timeline(source, load(model), threshold=threshold, progress=progress)
-
-
-def explain(source: "Source", *, model: StoredModel, threshold: float | None) -> tuple[Recognition, bytes]:
-    """The verdict and its PNG, as a plain pair: unpickling an `Explanation` would load the image libraries."""
-    from pipeline import explanation
-
-    explained = explanation.explain(source, load(model), threshold=threshold)
-    return explained.recognition, explained.png
-
-
-def analyse(analysis: Analysis[Value], video: EncodedVideo, limits: Limits) -> Value:
-    return analysis(video.open(limits))
-
-
-def analyse_interruptibly(analysis: Analysis[Value], video: EncodedVideo, limits: Limits) -> Timed[Value]:
-    """For the server's workers, which can be told to stop between frames."""
-    started_s, source = perf_counter(), _Watched(video.open(limits))
-    value = analysis(source)
+def analyse(method: str, model: StoredModel, video: EncodedVideo, limits: Limits, threshold: float | None) -> Timed:
+    """Call `recognize`, `timeline` or `explain`. It can be interrupted between frames."""
+    started_s, source = perf_counter(), _TimedSource(video.open(limits))
+    value = getattr(load(model), method)(source, threshold=threshold)
     return Timed(value, source.decode_s, perf_counter() - started_s - source.decode_s)
 
 
@@ -91,18 +65,16 @@ def warm_up(store: Path, ref: str) -> str | None:
 
 
 def _recognize_sample(store: Path, ref: str) -> None:
-    from pipeline.recognition import clip as recognition
-
-    model = StoredModel(store, ModelStore(store).resolve(ref))
-    load(model).recognizer.method.fetch()
-    recognition.warm_up(load(model))
-    sample = EncodedClip("sample.mp4", files("service").joinpath("static/sample.mp4").read_bytes())
-    recognize(sample.open(Limits()), model=model, threshold=None)
+    version = ModelStore(store).resolve(ref)
+    model = load(StoredModel(store, version))
+    model.store.fetch(version)
+    model.warm_up()
+    model.recognize(files("service").joinpath("static/sample.mp4").read_bytes())
     gc.freeze()  # Or each full collection would walk Numba's several hundred thousand objects during a request.
 
 
 @dataclass(slots=True)
-class _Watched:
+class _TimedSource:
     source: "Source"
     decode_s: float = 0.0
 

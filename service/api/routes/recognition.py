@@ -2,13 +2,13 @@
 
 from fastapi import APIRouter, Request, Response
 
+from actrec.results import Explanation
 from pipeline.results import Recognition, Timeline
 from service.api import problems
 from service.api.routes import downloads
 from service.api.routes.access import PublicRoute
 from service.api.routes.parameters import ModelQuery, Running, ThresholdQuery
 from service.uploads.form import REQUEST_BODY
-from service.workers import tasks
 
 router = APIRouter(
     tags=["Recognition"], route_class=PublicRoute, responses=problems.documented(400, 404, 409, 413, 422, 503, 507)
@@ -37,7 +37,7 @@ async def recognize(
     request: Request, runtime: Running, model: ModelQuery = None, threshold: ThresholdQuery = None
 ) -> Recognition:
     """One verdict for the whole video, with a score for every class. The video is not kept."""
-    recognition = await runtime.analyse(request, tasks.recognize, model, threshold)
+    recognition: Recognition = await runtime.analyse(request, "recognize", model, threshold)
     runtime.note_answer(request, recognition)
     return recognition
 
@@ -47,7 +47,7 @@ async def timeline(
     request: Request, runtime: Running, model: ModelQuery = None, threshold: ThresholdQuery = None
 ) -> Timeline:
     """Each tracked actor's segments, with boxes. Time without motion has no segment. The video is not kept."""
-    answer = await runtime.analyse(request, tasks.timeline, model, threshold)
+    answer: Timeline = await runtime.analyse(request, "timeline", model, threshold)
     runtime.note_answer(request, answer)
     return answer
 
@@ -65,7 +65,8 @@ async def explain(
     request: Request, runtime: Running, model: ModelQuery = None, threshold: ThresholdQuery = None
 ) -> Response:
     """A captioned picture of the grounds for the verdict, with the class scores. The video is not kept."""
-    recognition, png = await runtime.analyse(request, tasks.explain, model, threshold)
+    explanation: Explanation = await runtime.analyse(request, "explain", model, threshold)
+    recognition, png = explanation.recognition, explanation.png
     runtime.note_answer(request, recognition)
     return Response(
         png, media_type="image/png", headers={"Actrec-Model": f"{recognition.model.name}:{recognition.model.version}"}

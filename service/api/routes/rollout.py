@@ -1,5 +1,11 @@
-"""Routes that decide what callers get, and that carry versions between stores."""
+"""Routes that decide what callers get, and that carry versions between stores.
 
+Verifying a version imports its method, so a worker does that. The server then writes on a thread, because a worker's
+task may run twice.
+"""
+
+import pathlib
+import time
 from functools import partial
 from typing import Annotated
 
@@ -7,13 +13,18 @@ from fastapi import APIRouter, Path, Request, Response
 from pydantic import Field
 from starlette.concurrency import run_in_threadpool
 
+from actrec.errors import InvalidArchiveError
+from pipeline.errors import DamagedModelError, InputError
 from pipeline.results import Result
 from pipeline.store import DEFAULT_ALIAS, Manifest, VersionId
+from pipeline.store.archive import read_archive
+from pipeline.store.bundle import Bundle, renamed
 from pipeline.store.references import AliasId
-from service.api import problems, rollout
+from service.api import problems
 from service.api.routes import downloads
 from service.api.routes.access import KeyedRoute
 from service.api.routes.parameters import VERSION_LIMIT, JsonBody, OwnName, Running, Version
+from service.uploads.body import receive_file
 from service.uploads.file_form import request_body
 
 router = APIRouter(
@@ -43,10 +54,19 @@ def read_alias(runtime: Running, name: OwnName, alias: AliasName) -> Alias:
 
 
 @router.put("/aliases/{alias}", summary="Promote or roll back", responses=problems.documented(400, 413, 503))
-async def set_alias(runtime: Running, name: OwnName, alias: AliasName, target: AliasTarget) -> MovedAlias:
+async def set_alias(
+    request: Request, runtime: Running, name: OwnName, alias: AliasName, target: AliasTarget
+) -> MovedAlias:
     """Create or move an alias. Callers who name no alias get `default`, on every replica from the next request on."""
-    lost = await run_in_threadpool(runtime.store.lost_labels, VersionId(name, target.version), alias)
-    await rollout.set_alias(runtime, VersionId(name, target.version), alias)
+    arrived_s, version, moved = time.monotonic(), VersionId(name, target.version), AliasId(name, alias)
+    # Urgent, because a rollback must get through an overload.
+    await runtime.run(partial(runtime.store.fetch, version), request=request, urgent=True)
+    async with runtime.alias_lock:
+        lost = await run_in_threadpool(runtime.store.lost_labels, version, alias)
+        # Of two moves that overlap, the one that arrived last stands, however long the other took to verify.
+        if arrived_s >= runtime.alias_moved_s.get(moved, 0):
+            await run_in_threadpool(runtime.store.set_alias, version, alias, verified=True)
+            runtime.alias_moved_s[moved] = arrived_s
     return MovedAlias(name=name, alias=alias, version=target.version, lost_labels=lost)
 
 
@@ -62,9 +82,9 @@ def remove_alias(runtime: Running, name: OwnName, alias: AliasName) -> None:
     response_class=Response,
     responses=downloads.documented("application/zip", "The version as one file") | problems.documented(503),
 )
-async def export_version(runtime: Running, name: OwnName, version: Version) -> Response:
+async def export_version(request: Request, runtime: Running, name: OwnName, version: Version) -> Response:
     """It holds no clips, but does hold the subjects' names."""
-    archive = await runtime.run(partial(runtime.store.archive, VersionId(name, version)))
+    archive = await runtime.run(partial(runtime.store.archive, VersionId(name, version)), request=request)
     return Response(archive, media_type="application/zip", headers=downloads.attachment(f"{name}-{version}.zip"))
 
 
@@ -77,7 +97,18 @@ async def export_version(runtime: Running, name: OwnName, version: Version) -> R
 )
 async def import_version(request: Request, runtime: Running, name: OwnName) -> Manifest:
     """Verify an export, and add it as this model's next version."""
-    return await rollout.import_version(runtime, request, name)
+    await run_in_threadpool(runtime.store.check_name_is_usable, name)
+    async with runtime.receiving() as spool:
+        upload = await receive_file(request, spool, runtime.settings)
+        bundle = await runtime.run_for(request, partial(_read_upload, upload.path, upload.name), size_bytes=spool.size)
+    return renamed(bundle.manifest, await run_in_threadpool(runtime.store.add, name, bundle))
+
+
+def _read_upload(path: pathlib.Path, title: str) -> Bundle:
+    try:
+        return read_archive(path, title)
+    except (DamagedModelError, InputError) as error:  # The fault is in the request, not in the store.
+        raise InvalidArchiveError(str(error)) from error
 
 
 @router.delete("/versions/{version}", summary="Delete a version", status_code=204)

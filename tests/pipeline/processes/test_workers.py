@@ -2,13 +2,17 @@ import asyncio
 import os
 import subprocess
 import sys
+import tempfile
 import threading
 import time
 from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
+from functools import partial
 
 import psutil
+import pytest
 
-from pipeline.processes.workers import Workers, local_workers
+from pipeline.processes.worker import Worker
+from pipeline.processes.workers import Budget, Workers, local_workers
 
 
 def test_a_crash_fails_only_its_own_task_and_workers_are_single_threaded():
@@ -72,6 +76,34 @@ def test_workers_see_the_import_path_but_neither_the_script_nor_the_working_fold
     environment = os.environ | {"PYTHONPATH": str(tmp_path / "given")}
     ran = subprocess.run([sys.executable, "script.py"], cwd=tmp_path, env=environment, capture_output=True, text=True)
     assert (ran.stdout, ran.stderr) == ("given added\nNo module named 'stray'\n", "")
+
+
+def count_workers(budget):
+    """How many of three workers a batch gets, in a process that has this budget."""
+    script = (
+        "import os, time; from pipeline.processes.workers import *\n"
+        "shared_budget.set(budget)\n"
+        "with local_workers(3) as workers:\n"
+        '    calls = [(eval, (\'__import__("time").sleep(0.1) or __import__("os").getpid()\', {}))] * 6\n'
+        "    raise LookupError(len({future.result() for _, future in workers.run(calls)}))"
+    )
+    return partial(exec, script, {"budget": budget})
+
+
+def test_jobs_share_one_budget_and_get_back_the_places_of_one_that_dies():
+    async def workers_of(job, budget):
+        with pytest.raises(LookupError) as count:
+            await job.run(count_workers(budget))
+        return count.value.args[0]
+
+    async def scenario(budget):
+        async with Worker(pass_fds=[budget.descriptor]) as second:
+            async with Worker(pass_fds=[budget.descriptor]) as first:
+                counts = [await workers_of(job, budget) for job in (first, first, second)]
+            return [*counts, await workers_of(second, budget)]
+
+    with tempfile.TemporaryFile() as file:
+        assert asyncio.run(scenario(Budget(file.fileno(), 2))) == [2, 2, 1, 2]
 
 
 def test_a_checkpoint_outside_a_worker_does_nothing():
