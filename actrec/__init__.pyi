@@ -1,7 +1,22 @@
 from . import errors as errors
 from .client import Client as Client
+from .errors import ActrecError as ActrecError
+from .errors import ConflictError as ConflictError
+from .errors import InputError as InputError
+from .errors import NotFoundError as NotFoundError
+from .errors import ServerError as ServerError
 from .model import Model as Model
+from .model import annotate as annotate
 from .model import load as load
+from .results import Event as Event
 from .results import Explanation as Explanation
+from .results import Failure as Failure
+from .results import Recognition as Recognition
+from .results import Report as Report
+from .results import Segment as Segment
+from .results import Timeline as Timeline
+from .results import TrainingReport as TrainingReport
+from .training import evaluate as evaluate
+from .training import train as train
 
 __version__: str

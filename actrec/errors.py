@@ -14,6 +14,12 @@ class ServerError(ActrecError):
     code = "server_failed"
 
 
+class InternalError(ActrecError):
+    """The server met a bug."""
+
+    code = "internal_error"
+
+
 class UnauthorizedError(ActrecError):
     code = "unauthorized"
 

@@ -2,20 +2,26 @@
 
 import math
 import os
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import cast
+from pathlib import Path
+from typing import NoReturn, cast
 
 from actrec.arguments import PathArgument, check_threshold, open_store
+from actrec.batch import Answer, answers_in_order, open_workers
 from actrec.errors import InvalidParameterError
-from actrec.results import Explanation
+from actrec.results import Explanation, TrainingReport
 from actrec.video import EncodedClip, Video, accept_video
 from pipeline import explanation
+from pipeline.errors import UnreadableVideoError
+from pipeline.learning import tasks
+from pipeline.processes.workers import Call
 from pipeline.recognition import clip, recognizer
 from pipeline.results import Recognition, Timeline
 from pipeline.store import DEFAULT_MODEL, Manifest, ModelStore, VersionId
 from pipeline.timeline.events import Event
+from pipeline.timeline.exports.annotated_video import write_annotated_video
 from pipeline.timeline.watching import watch_sources
 from pipeline.timeline.whole_video import build_timeline
 from pipeline.video.frame import Source
@@ -34,14 +40,16 @@ class Model(recognizer.Model):
     store: ModelStore
     limits: Limits = DEFAULT_LIMITS
     threads: int = 1
+    training: TrainingReport | None = None
+    """How it did in cross-validation, and which clips were skipped. Only a model from `train` has this."""
 
     def __repr__(self) -> str:
-        return f"<actrec.Model {self.ref} ({self.info.method}): {', '.join(self.labels)}>"
+        return f"<actrec.Model {self.id} ({self.info.method}): {', '.join(self.labels)}>"
 
     @property
-    def ref(self) -> str:
-        """Such as `mine:3`."""
-        return f"{self.info.name}:{self.info.version}"
+    def id(self) -> VersionId:
+        """As text, such as `mine:3`."""
+        return VersionId(self.info.name, self.info.version)
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -50,14 +58,35 @@ class Model(recognizer.Model):
     @property
     def manifest(self) -> Manifest:
         """Its settings, a summary of its training data, and its cross-validated accuracy."""
-        return self.store.manifest(VersionId(self.info.name, self.info.version))
+        return self.store.manifest(self.id)
 
     def recognize(
         self, video: Video | Source, *, fps: float | None = None, threshold: float | None = None
     ) -> Recognition:
         """What the most prominent person in a clip does."""
-        with self._open(video, fps) as source:
+        with _open(video, fps, self.limits, self.threads) as source:
             return clip.recognize(source, self, threshold=check_threshold(threshold))
+
+    def recognize_many(
+        self,
+        files: Iterable[PathArgument],
+        *,
+        threshold: float | None = None,
+        workers: int | None = None,
+        scheduler: str | None = None,
+    ) -> Generator[Answer]:
+        """An answer for each file, in order, from all cores or from a cluster. A bad file gets a `Failure`."""
+        # The model travels with each file, because a worker may not see the store.
+        arguments = self.info, tasks.learned_by(self.recognizer), check_threshold(threshold)
+        with open_workers(workers, scheduler) as pool:
+
+            def call(file: Path) -> Call[Recognition]:
+                try:
+                    return tasks.recognize, (EncodedClip(file.name, pool.ship(file)).open(self.limits), *arguments)
+                except OSError as error:
+                    return _fail, (UnreadableVideoError(f"{file.name} cannot be read: {error.strerror}."),)
+
+            yield from answers_in_order(pool, (call(Path(file)) for file in files))
 
     def timeline(
         self,
@@ -68,14 +97,14 @@ class Model(recognizer.Model):
         progress: Callable[[float], None] | None = None,
     ) -> Timeline:
         """Who did what, when and where. `progress` is told how many seconds of video have been read."""
-        with self._open(video, fps) as source:
+        with _open(video, fps, self.limits, self.threads) as source:
             return build_timeline(source, self, threshold=check_threshold(threshold), progress=progress)
 
     def explain(
         self, video: Video | Source, *, fps: float | None = None, threshold: float | None = None
     ) -> Explanation:
         """The answer of `recognize`, with a picture of what the method saw."""
-        with self._open(video, fps) as source:
+        with _open(video, fps, self.limits, self.threads) as source:
             explained = explanation.explain(source, self, threshold=check_threshold(threshold))
         return Explanation(explained.recognition, explained.png)
 
@@ -105,14 +134,6 @@ class Model(recognizer.Model):
         """Load or compile the model's loops now, so that the first video does not wait for them."""
         clip.warm_up(self)
 
-    @contextmanager
-    def _open(self, video: Video | Source, fps: float | None) -> Iterator[Source]:
-        if callable(getattr(video, "frames", None)):
-            yield cast(Source, video)
-            return
-        with accept_video(cast(Video, video), fps) as given:
-            yield (replace(given, threads=self.threads) if isinstance(given, EncodedClip) else given).open(self.limits)
-
 
 def load(
     ref: str | None = None,
@@ -132,3 +153,33 @@ def load(
     if download:
         loaded.recognizer.method.fetch()
     return Model(loaded.info, loaded.recognizer, models, limits, threads)
+
+
+def annotate(
+    video: Video,
+    timeline: Timeline,
+    output: PathArgument,
+    *,
+    fps: float | None = None,
+    limits: Limits = DEFAULT_LIMITS,
+    threads: int = 1,
+    progress: Callable[[float], None] | None = None,
+) -> None:
+    """Write `video` to the MP4 file `output`, with the boxes and labels of its `timeline` drawn on it."""
+    if isinstance(video, str | os.PathLike) and os.path.realpath(video) == os.path.realpath(output):
+        raise InvalidParameterError(f"{output} is also the input. Choose another name.")
+    with _open(video, fps, limits, threads) as source:
+        write_annotated_video(timeline, source, Path(output), progress=progress)
+
+
+@contextmanager
+def _open(video: Video | Source, fps: float | None, limits: Limits, threads: int) -> Iterator[Source]:
+    if callable(getattr(video, "frames", None)):
+        yield cast(Source, video)
+        return
+    with accept_video(cast(Video, video), fps) as given:
+        yield (replace(given, threads=threads) if isinstance(given, EncodedClip) else given).open(limits)
+
+
+def _fail(error: Exception) -> NoReturn:
+    raise error

@@ -1,8 +1,19 @@
-"""The answers that only the library gives. The others are in `pipeline.results`."""
+"""The types of the library's answers. Most come from the pipeline, and are also the API's response bodies."""
 
 from dataclasses import dataclass, field
 
-from pipeline.results import Recognition
+from pydantic import Field
+
+from pipeline.learning.report import Candidate
+from pipeline.learning.report import Report as Report
+from pipeline.results import ModelInfo as ModelInfo
+from pipeline.results import Recognition as Recognition
+from pipeline.results import Result
+from pipeline.results import Segment as Segment
+from pipeline.results import TimedBox as TimedBox
+from pipeline.results import Timeline as Timeline
+from pipeline.results import VideoInfo as VideoInfo
+from pipeline.timeline.events import Event as Event
 
 
 @dataclass(frozen=True)
@@ -14,3 +25,17 @@ class Explanation:
 
     def _repr_png_(self) -> bytes:
         return self.png
+
+
+class Failure(Result):
+    """An error as data, in place of the answer for one file or one job."""
+
+    code: str
+    detail: str
+
+
+class TrainingReport(Result):
+    model: ModelInfo = Field(description="The new version.")
+    is_default: bool = Field(description="Only a model's first version becomes its default by itself.")
+    evaluation: Report = Field(description="Cross-validated on the training clips.")
+    candidates: list[Candidate] = Field(default_factory=list, description="The methods that `auto` compared.")

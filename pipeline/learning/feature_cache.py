@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from pipeline.learning.samples import Sample
 from pipeline.methods import Method
-from pipeline.store.durable import make_folder, put_file, storage_errors
+from pipeline.store.durable import PRIVATE_FOLDER, make_folder, put_file, storage_errors
 
 
 class Extracted(NamedTuple):
@@ -37,7 +37,7 @@ class FeatureCache:
 
     def put(self, sample: Sample, method: Method, extracted: Extracted) -> None:
         with storage_errors("keep the extracted features"):
-            make_folder(self.folder)
+            make_folder(self.folder, PRIVATE_FOLDER)
             if extracted.truncated:  # First, so that the features are never found without it.
                 self._mark(sample, method).touch()
             with tempfile.TemporaryDirectory(dir=self.folder, prefix=".") as scratch:

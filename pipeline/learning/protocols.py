@@ -49,11 +49,11 @@ def plan_protocol(protocol: Protocol, samples: Sequence[Sample]) -> Plan:
     if unnamed := [sample for sample in samples if not sample.clip.subject]:
         raise DatasetError(
             f"{protocol} needs every clip's subject, and {unnamed[0].clip.title} has none. "
-            "List the clips in a CSV with a subject column, or use --protocol folds."
+            "List the clips in a CSV with a subject column, or use the protocol `folds`."
         )
     if _count(groups) < 2:
         raise DatasetError(
-            f"{protocol} needs at least two subjects. Add another person's clips, or use --protocol folds."
+            f"{protocol} needs at least two subjects. Add another person's clips, or use the protocol `folds`."
         )
     splits = _hold_out_each(groups)
     if protocol == "one-shot":

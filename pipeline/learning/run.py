@@ -109,7 +109,7 @@ class TrainingRun:
         try:
             results = {position: future.result() for position, future in self._run(stage, calls, total)}
         except BrokenExecutor as error:
-            raise ActrecError(f"{_CRASHED} while {stage}. Try again with fewer --workers.") from error
+            raise ActrecError(f"{_CRASHED} while {stage}. Try again with fewer workers.") from error
         return [results[position] for position in range(total)]
 
     def _run(self, stage: Stage, calls: Iterable[Call[T]], total: int) -> Iterator[tuple[int, Future[T]]]:

@@ -8,28 +8,23 @@ import numpy as np
 from pipeline.classifiers.text import TextSimilarity
 from pipeline.errors import DatasetError
 from pipeline.features.interface import DataSize
-from pipeline.learning.datasets.dataset import clean_text
+from pipeline.learning.datasets.dataset import check_spelling, clean_text
 from pipeline.methods import assemble
 from pipeline.methods.recipes import WORDS_METHOD
 from pipeline.recognition.recognizer import Recognizer
 from pipeline.store import CrossValidation, Provenance, TrainedModel, TrainingSummary
 
 MAX_LABELS = 1000
-_NO_ACCURACY = "There is no accuracy: the model has seen no clips. Measure it with `actrec evaluate DATASET --model`."
+_NO_ACCURACY = "There is no accuracy: the model has seen no clips. Evaluate it on labelled clips to measure one."
 
 
 def check_labels(labels: Sequence[str]) -> list[str]:
-    """Each label in its stored spelling. Blank ones, as after a trailing comma, are dropped."""
+    """Each label in its stored spelling. Repeated ones are dropped, and so are blank ones, as after a comma."""
     cleaned = [label for label in map(clean_text, labels) if label]
     if not 1 <= len(cleaned) <= MAX_LABELS:
         raise DatasetError(f"Give 1 to {MAX_LABELS} labels that describe actions, such as 'brushing hair'.")
-    spellings: dict[tuple[str, ...], str] = {}
-    for label in cleaned:
-        words = tuple(label.casefold().replace("_", " ").split())
-        if words in spellings:
-            raise DatasetError(f"The labels {spellings[words]!r} and {label!r} are the same words. Drop one.")
-        spellings[words] = label
-    return cleaned
+    check_spelling((label, "") for label in cleaned)
+    return list(dict.fromkeys(cleaned))
 
 
 def check_words_installed() -> None:

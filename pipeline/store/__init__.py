@@ -4,6 +4,7 @@ from pipeline.store.built_in import BUILT_IN_NAMES, DEFAULT_MODEL, write_built_i
 from pipeline.store.example_folder import Annotation, NewExample, StoredExample
 from pipeline.store.example_store import ExampleStore
 from pipeline.store.manifest import CrossValidation, Manifest, Provenance, TrainedModel, TrainingSummary
+from pipeline.store.model_folder import SourceClip
 from pipeline.store.model_store import DEFAULT_STORE, ModelStore
 from pipeline.store.references import DEFAULT_ALIAS, VersionId
 from pipeline.store.summaries import ExampleSummary, ModelSummary, VersionSummary
@@ -22,6 +23,7 @@ __all__ = [
     "ModelSummary",
     "NewExample",
     "Provenance",
+    "SourceClip",
     "StoredExample",
     "TrainedModel",
     "TrainingSummary",

@@ -14,7 +14,7 @@ from typing import Any, Self
 import numpy as np
 from pydantic import ValidationError
 
-from pipeline.errors import DamagedModelError, WeightsError
+from pipeline.errors import DamagedModelError, StorageError, WeightsError
 from pipeline.methods import Method
 from pipeline.parameters import describe_faults
 from pipeline.recognition.clip import try_out
@@ -67,12 +67,9 @@ class Bundle:
         """Read a version, and verify that it is whole and that this release computes its features."""
         stored = _read_stored(read_file, title)
         manifest = _migrated(stored, title)
-        payload = {}
-        for name in (ARRAYS, PROVENANCE):
-            with _damage_in(title, name):
-                payload[name] = read_file(name)
-            if _sha256(payload[name]) != manifest.files.get(name):
-                raise _damaged(title, f"{name} fails its checksum")
+        payload = {ARRAYS: _read_checked(read_file, manifest, ARRAYS, title)}
+        with suppress(StorageError):  # Another user can recognise without it.
+            payload[PROVENANCE] = _read_checked(read_file, manifest, PROVENANCE, title)
         _current_method(manifest, title)
         return cls(manifest, payload, stored.parameters)
 
@@ -114,6 +111,28 @@ class Bundle:
 
 def read_manifest(read_file: FileReader, title: str) -> Manifest:
     return _migrated(_read_stored(read_file, title), title)
+
+
+def read_provenance(read_file: FileReader, title: str) -> Provenance:
+    """Unlike `Bundle.read`, this imports no method."""
+    content = _read_checked(read_file, _read_stored(read_file, title), PROVENANCE, title)
+    with _damage_in(title, PROVENANCE):
+        return Provenance.model_validate_json(content)
+
+
+def _read_checked(read_file: FileReader, manifest: Manifest, name: str, title: str) -> bytes:
+    with _damage_in(title, name):
+        try:
+            content = read_file(name)
+        except PermissionError:
+            if name != PROVENANCE:
+                raise
+            raise StorageError(
+                f"{title} names its subjects, so only its owner can do this. Run as that user."
+            ) from None
+    if _sha256(content) != manifest.files.get(name):
+        raise _damaged(title, f"{name} fails its checksum")
+    return content
 
 
 def _migrated(manifest: Manifest, title: str) -> Manifest:

@@ -85,20 +85,19 @@ class ExampleStore:
                 folder.remove_unused()
 
     @contextmanager
-    def hold_for_training(self, name: str) -> Iterator[list[StoredExample]]:
-        """The model's examples as they are now. Until the block ends their clips stay, and so does the model."""
+    def hold_for_training(self, name: str) -> Iterator[None]:
+        """Until the block ends the model cannot be deleted, and the clips of deleted examples stay on disk."""
         self._models.check_publishable(name)
         self._models.make_private()
         with self._lock.take():
-            examples, hold = self.folder(name).read_all(), self._models.trainings.hold(name)
+            hold = self._models.trainings.hold(name)
         try:
             with hold:
-                yield examples
+                yield
         finally:
-            if examples:
-                with suppress(StorageError), self._lock.take():  # Some may have been deleted meanwhile.
-                    if not self._models.trainings.is_running(name):
-                        self.folder(name).remove_unused()
+            with suppress(StorageError), self._lock.take():
+                if self.folder(name).clips.is_dir() and not self._models.trainings.is_running(name):
+                    self.folder(name).remove_unused()
 
     def sweep(self) -> None:
         """Remove the clips that a killed writer left without a record."""

@@ -18,7 +18,7 @@ from pipeline.processes.child import checkpoint
 from pipeline.results import ModelInfo
 from pipeline.store.archive import pack_archive, read_archive, write_archive
 from pipeline.store.built_in import BUILT_IN_NAMES, BUILT_IN_ROOT
-from pipeline.store.bundle import Bundle, FileReader, read_manifest, renamed
+from pipeline.store.bundle import Bundle, FileReader, read_manifest, read_provenance, renamed
 from pipeline.store.durable import move
 from pipeline.store.example_folder import ExampleFolder
 from pipeline.store.locks import TrainingLocks, WriteLock
@@ -70,7 +70,7 @@ class ModelStore:
         return self._read(version_id).manifest
 
     def provenance(self, version_id: VersionId) -> Provenance:
-        return self._read(version_id).provenance()
+        return read_provenance(self._file_reader(version_id), str(version_id))
 
     def sources(self, version_id: VersionId) -> list[SourceClip] | None:
         """The clips outside the store that a version was trained on, or None if that is not recorded."""
@@ -182,6 +182,7 @@ class ModelStore:
 
     def archive(self, version_id: VersionId) -> bytes:
         """A verified version as the content of one file."""
+        self.provenance(version_id)  # Refuses a user who may not read it, and so would export a part.
         return pack_archive(self._read(version_id))
 
     def export_version(self, version_id: VersionId, archive: Path) -> None:

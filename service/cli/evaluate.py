@@ -1,14 +1,30 @@
 """`actrec evaluate`."""
 
-from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+import actrec
+from pipeline.learning.confusion_picture import draw_confusion
 from pipeline.learning.protocol_names import Protocol
-from service.cli.learning_options import CacheOption, DatasetArgument, MethodOption, PresetOption, WorkersOption
-from service.cli.options import DEFAULT_STORE, JsonOption, ModelOption, SchedulerOption, StoreOption
+from pipeline.methods import methods_for
+from pipeline.store import DEFAULT_STORE
+from pipeline.store.durable import storage_errors
+from service.cli.options import (
+    CacheOption,
+    DatasetArgument,
+    JsonOption,
+    MethodOption,
+    ModelOption,
+    PresetOption,
+    SchedulerOption,
+    StoreOption,
+    WorkersOption,
+    check_workers,
+)
+from service.cli.progress import show_progress
+from service.cli.reports import accuracy_text, evaluation_title, print_evaluation
 
 
 def evaluate(
@@ -39,32 +55,25 @@ def evaluate(
         )
     if matrix and (matrix.suffix.lower() != ".png" or not matrix.parent.is_dir()):
         raise typer.BadParameter("give a .png file in a folder that exists.", param_hint="--matrix")
-
-    from pipeline.learning.confusion_picture import draw_confusion
-    from pipeline.learning.datasets import open_dataset
-    from pipeline.learning.evaluation import evaluate_method, evaluate_model
-    from pipeline.methods import DEFAULT_METHOD, create_method
-    from pipeline.store import ModelStore
-    from pipeline.store.durable import storage_errors
-    from service.cli.progress_bars import show_progress
-    from service.cli.reports import accuracy_text, evaluation_title, print_evaluation
-    from service.cli.worker_choice import choose_workers
-
-    if model is None:
-        tested = create_method(method or DEFAULT_METHOD, preset)
-        run = partial(evaluate_method, method=tested, protocol=protocol)
-    else:
-        models = ModelStore(store)
-        version = models.resolve(model)
-        stored = models.load(version)
-        tested = stored.recognizer.method
-        run = partial(evaluate_model, model=stored, provenance=models.provenance(version))
+    check_workers(workers, scheduler)
+    loaded = None if model is None else actrec.load(model, store)
+    tested = loaded.recognizer.method if loaded else methods_for(method, preset)[0]
     if distances and tested.classifier.score_type != "hausdorff":
         raise typer.BadParameter(
             f"{tested.name} gives no distances. Use silhouette-hausdorff, or drop the option.", param_hint="--distances"
         )
-    with open_dataset(dataset) as clips, choose_workers(workers, scheduler) as pool, show_progress() as progress:
-        report = run(clips, workers=pool, cache=cache, progress=progress).report
+    with show_progress() as progress:
+        report = actrec.evaluate(
+            dataset,
+            model=loaded,
+            method=method,
+            preset=preset,
+            protocol=protocol,
+            workers=workers,
+            scheduler=scheduler,
+            cache=cache,
+            progress=progress,
+        )
 
     if as_json:
         print(report.model_dump_json(ensure_ascii=True))

@@ -2,16 +2,16 @@
 
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from pipeline.errors import InvalidNameError
-from service.cli.options import DEFAULT_STORE, JsonOption, StoreOption
-from service.cli.reports import percent, print_manifest, print_notes, print_table, say
-
-if TYPE_CHECKING:
-    from pipeline.store import ModelStore, ModelSummary
+from pipeline.store import DEFAULT_STORE, ModelStore
+from service.cli.options import JsonOption, StoreOption
+from service.cli.reports import percent, print_manifest, print_next_steps
+from service.cli.terminal import print_notes, print_table, say
+from service.jobs.store import JobStore
 
 app = typer.Typer(help="List, promote, delete and move stored models.", no_args_is_help=True)
 
@@ -21,7 +21,7 @@ RefArgument = Annotated[str, typer.Argument(metavar="REF", help="name, name:3 or
 @app.command("list")
 def list_models(store: StoreOption = DEFAULT_STORE, as_json: JsonOption = False) -> None:
     """List every version of every model, and verify it."""
-    models = _open(store).list_models()
+    models = ModelStore(store).list_models()
     if as_json:
         print(json.dumps([model.model_dump(mode="json") for model in models]))
         return
@@ -38,7 +38,7 @@ def list_models(store: StoreOption = DEFAULT_STORE, as_json: JsonOption = False)
                 percent(each.accuracy, optimistic=each.optimistic),
                 trained,
             ]
-            identity = [f"{model.name}:{each.version}", _aliases_of(model, each.version)]
+            identity = [f"{model.name}:{each.version}", _aliases_of(model.aliases, each.version)]
             rows.append(identity + (["DAMAGED", "-", "-", "-"] if each.damage else facts))
     print_table(rows)
     print_notes([each.damage for model in models for each in model.versions if each.damage])
@@ -46,15 +46,15 @@ def list_models(store: StoreOption = DEFAULT_STORE, as_json: JsonOption = False)
 
 @app.command()
 def show(ref: RefArgument, store: StoreOption = DEFAULT_STORE, as_json: JsonOption = False) -> None:
-    """Show a version's labels, data and accuracy; with --json, every setting."""
-    models = _open(store)
+    """Show a version's settings, labels, data and accuracy."""
+    models = ModelStore(store)
     version = models.resolve(ref)
     manifest = models.verify(version)
     if as_json:
         print(manifest.model_dump_json(ensure_ascii=True))
         return
     say(str(version))
-    say(f"Aliases: {_aliases_of(models.describe(version.name), version.version)}")
+    say(f"Aliases: {_aliases_of(models.aliases(version.name), version.version)}")
     print_manifest(manifest)
 
 
@@ -69,22 +69,25 @@ def set_alias(
 
     For example: actrec models alias falls:2 default
     """
-    models = _open(store)
+    models = ModelStore(store)
     version = models.resolve(ref)
     if remove:
         models.remove_alias(version.name, alias)
         say(f"Removed {version.name}@{alias}")
         return
-    before = models.describe(version.name).aliases.get(alias)
+    before = models.aliases(version.name).get(alias)
+    lost = models.lost_labels(version, alias)
     models.fetch(version)
     models.set_alias(version, alias, verified=True)
     say(f"{version.name}@{alias} is now {version}" + (f" (it was {version.name}:{before})" if before else ""))
+    if lost:
+        say(f"Unlike {version.name}:{before}, it lacks {', '.join(lost)}. Its callers no longer get those labels.")
 
 
 @app.command()
 def fetch(ref: RefArgument, store: StoreOption = DEFAULT_STORE) -> None:
     """Download the pretrained weights that a version needs. No recognition request does."""
-    models = _open(store)
+    models = ModelStore(store)
     version = models.resolve(ref)
     models.fetch(version)
     say(f"{version} has all that it needs")
@@ -99,11 +102,11 @@ def delete(
     store: StoreOption = DEFAULT_STORE,
 ) -> None:
     """Delete a version that no alias points to, or a whole model."""
-    models = _open(store)
+    models = ModelStore(store)
     if whole:
         if ":" in ref or "@" in ref:
             raise InvalidNameError(f"--all deletes every version, so it takes a bare name, not {ref}.")
-        models.delete_model(ref)
+        JobStore(store).delete_model(ref)
         say(f"Deleted {ref} with its versions and examples")
         return
     version = models.resolve(ref)
@@ -124,7 +127,7 @@ def export(
     store: StoreOption = DEFAULT_STORE,
 ) -> None:
     """Write a version to a zip file, for another store."""
-    models = _open(store)
+    models = ModelStore(store)
     version = models.resolve(ref)
     archive = archive or Path(f"{version.name}-{version.version}.zip")
     models.export_version(version, archive)
@@ -138,19 +141,11 @@ def import_version(
     store: StoreOption = DEFAULT_STORE,
 ) -> None:
     """Verify an exported version, and add it as a model's next version."""
-    from service.cli.next_steps import print_next_steps
-
-    models = _open(store)
+    models = ModelStore(store)
     version = models.import_version(archive, name)
     say(f"Imported {version}")
     print_next_steps(models, version)
 
 
-def _open(root: Path) -> "ModelStore":
-    from pipeline.store import ModelStore
-
-    return ModelStore(root)
-
-
-def _aliases_of(model: "ModelSummary", version: int) -> str:
-    return ", ".join(alias for alias, target in model.aliases.items() if target == version) or "-"
+def _aliases_of(aliases: dict[str, int], version: int) -> str:
+    return ", ".join(alias for alias, target in aliases.items() if target == version) or "-"

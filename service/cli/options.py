@@ -5,7 +5,9 @@ from typing import Annotated
 
 import typer
 
-DEFAULT_STORE = Path("model_store")
+import actrec
+from pipeline.store import DEFAULT_STORE as DEFAULT_STORE
+from service.settings import Settings
 
 
 def _check_threshold(value: float | None) -> float | None:
@@ -39,3 +41,34 @@ SchedulerOption = Annotated[
     str | None, typer.Option("--scheduler", metavar="ADDRESS", help="Spread the work over this Dask cluster.")
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON, for other programs.")]
+
+DATASET_HELP = (
+    "A folder with one subfolder of clips per label, a zip of one, or a CSV with the columns path and label "
+    "(optional: subject, fold, start_s, end_s)."
+)
+DatasetArgument = Annotated[Path, typer.Argument(metavar="DATASET", help=DATASET_HELP)]
+MethodOption = Annotated[
+    str | None, typer.Option("--method", metavar="METHOD", help="The recognition method.  [default: motion-fisher]")
+]
+PresetOption = Annotated[
+    str | None, typer.Option("--preset", metavar="PRESET", help="A named set of the method's parameters.")
+]
+WorkersOption = Annotated[
+    int | None, typer.Option("--workers", min=1, metavar="N", help="Worker processes.  [default: one per usable core]")
+]
+CacheOption = Annotated[
+    Path | None,
+    typer.Option(
+        "--cache", metavar="DIR", file_okay=False, help="Keep features here, so that later runs decode only new clips."
+    ),
+]
+
+
+def check_workers(workers: int | None, scheduler: str | None) -> None:
+    if workers and scheduler:
+        raise typer.BadParameter("a cluster has its own workers. Drop --workers or --scheduler.")
+
+
+def load_model(settings: Settings, ref: str | None) -> "actrec.Model":
+    """A lone file has the cores to itself, so it is decoded on all of them."""
+    return actrec.load(ref or settings.default_model, settings.store, limits=settings.limits, threads=settings.workers)

@@ -2,25 +2,30 @@
 
 import json
 import sys
-from contextlib import closing
+from collections.abc import Iterable
+from contextlib import ExitStack, closing
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+import actrec
+from actrec.batch import Answer, answer_of, find_videos
+from pipeline.results import Recognition
+from pipeline.store import DEFAULT_STORE
 from service.cli.options import (
-    DEFAULT_STORE,
     JsonOption,
     ModelOption,
     SchedulerOption,
     ServerOption,
     StoreOption,
     ThresholdOption,
+    load_model,
 )
+from service.cli.output_files import check_outputs, replacing
 from service.cli.terminal import printable
-
-if TYPE_CHECKING:
-    from pipeline.results import Recognition
+from service.settings import read_settings
 
 
 def recognize(
@@ -42,52 +47,52 @@ def recognize(
 
     Prints one line per file, in order. A bad file does not stop the rest, but makes the exit status 1.
     """
-    from actrec import batch as recognition
-    from pipeline.results import Recognition
-    from service.cli.output_files import check_outputs, replacing
-    from service.cli.worker_choice import choose_workers
-    from service.settings import read_settings
-
     if scheduler and (server or explain):
         raise typer.BadParameter("it cannot be combined with --server or --explain.", param_hint="--scheduler")
-    files = recognition.find_videos(paths)
+    files = find_videos(paths)
     if explain and len(files) > 1:
         raise typer.BadParameter(f"a picture explains one video, and {len(files)} were given.", param_hint="--explain")
     check_outputs({"--explain": explain}, source=files[0])
 
-    def save(png: bytes) -> None:
-        assert explain
-        with replacing(explain) as draft:
-            draft.write_bytes(png)
-
-    keep_picture = save if explain else None
-    if server:
-        answers = recognition.recognize_remotely(files, server, ref=model, threshold=threshold, explain=keep_picture)
-    else:
-        settings = read_settings(store=store)
-        loaded = recognition.load_model(settings, model)
-        if len(files) == 1 and not scheduler:
-            answers = recognition.recognize_alone(files[0], loaded, settings, threshold=threshold, explain=keep_picture)
+    with ExitStack() as stack:
+        if server:
+            client = stack.enter_context(actrec.Client(server))
+            one, picture = partial(client.recognize, model=model), partial(client.explain, model=model)
+            many = partial(client.recognize_many, model=model)
         else:
-            workers = choose_workers(None if scheduler else settings.workers, scheduler)
-            answers = recognition.recognize_on(workers, files, loaded, settings.limits, threshold=threshold)
+            loaded = load_model(settings := read_settings(store=store), model)
+            one, picture = partial(loaded.recognize), partial(loaded.explain)
+            many = partial(loaded.recognize_many, workers=None if scheduler else settings.workers, scheduler=scheduler)
 
-    failed = False
-    with closing(answers):
-        for file, answer in zip(files, answers, strict=True):
-            recognized = isinstance(answer, Recognition)
-            failed |= not recognized
-            if as_json:
-                fields = answer.model_dump() if recognized else {"error": answer.model_dump()}
-                print(json.dumps({"file": str(file), **fields}), flush=True)
-            elif isinstance(answer, Recognition):
-                print(printable(f"{file}: {_describe(answer)}"), flush=True)
-            else:
-                print(printable(f"{file}: error: {answer.detail}"), file=sys.stderr)
-    raise typer.Exit(int(failed))
+        def recognize_here() -> Recognition:
+            if not explain:
+                return one(files[0], threshold=threshold)
+            explained = picture(files[0], threshold=threshold)
+            with replacing(explain) as draft:
+                draft.write_bytes(explained.png)
+            return explained.recognition
+
+        if len(files) == 1 and not scheduler:  # Not worth starting a worker for.
+            answers: Iterable[Answer] = [answer_of(recognize_here)]
+        else:
+            answers = stack.enter_context(closing(many(files, threshold=threshold)))
+        verdicts = [_print(file, answer, as_json=as_json) for file, answer in zip(files, answers, strict=True)]
+    raise typer.Exit(int(not all(verdicts)))
 
 
-def _describe(answer: "Recognition") -> str:
+def _print(file: Path, answer: Answer, *, as_json: bool) -> bool:
+    """Returns whether the file got a verdict."""
+    if as_json:
+        fields = answer.model_dump() if isinstance(answer, Recognition) else {"error": answer.model_dump()}
+        print(json.dumps({"file": str(file), **fields}), flush=True)
+    elif isinstance(answer, Recognition):
+        print(printable(f"{file}: {_describe(answer)}"), flush=True)
+    else:
+        print(printable(f"{file}: error: {answer.detail}"), file=sys.stderr)
+    return isinstance(answer, Recognition)
+
+
+def _describe(answer: Recognition) -> str:
     match answer.status:
         case "recognized":
             verdict = f"{answer.label} ({answer.confidence:.0%})"

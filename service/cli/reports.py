@@ -1,51 +1,34 @@
 """Models, trainings and evaluations as plain text."""
 
+import shlex
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
-import typer
-from rich.cells import cell_len
-
-from service.cli.terminal import printable
-
-if TYPE_CHECKING:
-    from pipeline.learning.datasets import SkippedClip
-    from pipeline.learning.report import Candidate, Confusion, Distances, Report
-    from pipeline.store import CrossValidation, Manifest
-
-
-def say(line: str = "") -> None:
-    typer.echo(printable(line))
-
-
-def print_table(rows: Sequence[Sequence[str]], *, right: range = range(0)) -> None:
-    """Columns that line up in any script, and are never wrapped or cut. Those in `right` align right."""
-    cells = [[printable(cell) for cell in row] for row in rows]
-    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
-    for row in cells:
-        gaps = [" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)]
-        padded = (gaps[column] + cell if column in right else cell + gaps[column] for column, cell in enumerate(row))
-        typer.echo("  ".join(padded).rstrip())
+from pipeline.learning.datasets import SkippedClip
+from pipeline.learning.report import Candidate, Confusion, Distances, Report
+from pipeline.store import DEFAULT_ALIAS, DEFAULT_STORE, CrossValidation, Manifest, ModelStore, VersionId
+from service.cli.terminal import print_notes, print_table, say
 
 
 def percent(share: float | None, *, optimistic: bool = False) -> str:
     return "-" if share is None else f"{share:.1%}{' (optimistic)' if optimistic else ''}"
 
 
-def accuracy_text(figures: "CrossValidation | Report") -> str:
+def accuracy_text(figures: CrossValidation | Report) -> str:
     if figures.accuracy is None:
         return "not measurable"
     return f"{percent(figures.accuracy, optimistic=figures.optimistic)}, {figures.correct} of {figures.total}"
 
 
-def evaluation_title(report: "Report") -> str:
+def evaluation_title(report: Report) -> str:
     return f"{report.model.name}:{report.model.version}" if report.model else f"{report.method}, {report.protocol}"
 
 
-def print_manifest(manifest: "Manifest") -> None:
+def print_manifest(manifest: Manifest) -> None:
     data, checked = manifest.training, manifest.cross_validation
     folds = f", in {checked.folds} folds grouped by {checked.grouped_by}" if checked.folds else ""
     say(f"Method: {manifest.method}")
+    for line in manifest.describe_parts():
+        say(f"  {line}")
     if not data.clips:
         say(f"Labels: {', '.join(manifest.labels)}")
         print_notes(checked.notes)
@@ -58,7 +41,19 @@ def print_manifest(manifest: "Manifest") -> None:
     print_notes(checked.notes)
 
 
-def print_candidates(candidates: Sequence["Candidate"]) -> None:
+def print_next_steps(store: ModelStore, version: VersionId) -> None:
+    in_store = "" if store.root == DEFAULT_STORE else f" --store {shlex.quote(str(store.root))}"
+    if store.aliases(version.name).get(DEFAULT_ALIAS) == version.version:
+        say(f"Try it: actrec recognize CLIP --model {version.name}{in_store}")
+    else:
+        say(f"Callers of {version.name} still get its earlier default.")
+        if lost := store.lost_labels(version):
+            say(f"Unlike that, this version lacks {', '.join(lost)}.")
+        say(f"Try this version: actrec recognize CLIP --model {version}{in_store}")
+        say(f"Promote it:       actrec models alias {version} {DEFAULT_ALIAS}{in_store}")
+
+
+def print_candidates(candidates: Sequence[Candidate]) -> None:
     if candidates:
         rows = [
             [each.method, percent(each.accuracy), f"{each.cpu_ms_per_clip:.0f} ms", "kept" if each.chosen else ""]
@@ -68,7 +63,7 @@ def print_candidates(candidates: Sequence["Candidate"]) -> None:
         say()
 
 
-def print_evaluation(report: "Report", *, distances: bool = False) -> None:
+def print_evaluation(report: Report, *, distances: bool = False) -> None:
     say(evaluation_title(report))
     say(f"Accuracy by best match: {accuracy_text(report)}")
     if report.total:
@@ -98,7 +93,7 @@ def print_evaluation(report: "Report", *, distances: bool = False) -> None:
     print_notes(report.notes)
 
 
-def print_distances(distances: "Distances") -> None:
+def print_distances(distances: Distances) -> None:
     rows = [["True label \\ mean distance to", *(str(number + 1) for number in range(len(distances.labels)))]]
     for number, (label, means) in enumerate(zip(distances.labels, distances.means, strict=True), 1):
         rows.append([f"{number:>2} {label}", *("-" if mean is None else f"{mean:.2f}" for mean in means)])
@@ -106,7 +101,7 @@ def print_distances(distances: "Distances") -> None:
     print_table(rows, right=range(1, len(rows[0])))
 
 
-def print_skipped(skipped: Sequence["SkippedClip"]) -> None:
+def print_skipped(skipped: Sequence[SkippedClip]) -> None:
     if skipped:
         say()
         say(f"Skipped ({len(skipped)}):")
@@ -114,14 +109,7 @@ def print_skipped(skipped: Sequence["SkippedClip"]) -> None:
         say(f"  {each.cause}" if each.cause.startswith(f"{each.clip} ") else f"  {each.clip}: {each.cause}")
 
 
-def print_notes(notes: Sequence[str]) -> None:
-    if notes:
-        say()
-    for note in notes:
-        say(f"Note: {note}")
-
-
-def _print_confusion(confusion: "Confusion", recall: dict[str, float]) -> None:
+def _print_confusion(confusion: Confusion, recall: dict[str, float]) -> None:
     numbers = [str(number) for number in range(1, len(confusion.labels) + 1)]
     rows = [["True label \\ best match", "Recall", *numbers, "no motion"]]
     for number, label, counts, still in zip(

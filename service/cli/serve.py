@@ -4,7 +4,9 @@ from typing import Annotated
 
 import typer
 
+from service.api import server
 from service.cli.options import DEFAULT_STORE, StoreOption
+from service.settings import read_settings
 
 
 def serve(
@@ -17,7 +19,4 @@ def serve(
 
     Every option is also an environment variable, such as ACTREC_PORT, and so are the limits.
     """
-    from service.api import server
-    from service.settings import read_settings
-
     server.run(read_settings(host=host, port=port, store=store, workers=workers))

@@ -1,14 +1,21 @@
 """`actrec timeline`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from service.cli.options import DEFAULT_STORE, JsonOption, ModelOption, ServerOption, StoreOption, ThresholdOption
-
-if TYPE_CHECKING:
-    from pipeline.results import Timeline
+import actrec
+from pipeline.results import Timeline
+from pipeline.store import DEFAULT_STORE
+from pipeline.timeline.exports.spreadsheet import write_csv
+from pipeline.timeline.exports.subtitles import write_vtt
+from pipeline.timeline.exports.wording import action_text, clock_time
+from service.cli.options import JsonOption, ModelOption, ServerOption, StoreOption, ThresholdOption, load_model
+from service.cli.output_files import check_outputs, replacing
+from service.cli.progress import claimed_duration_s, show_video_progress
+from service.cli.terminal import print_notes, print_table, say
+from service.settings import read_settings
 
 
 def timeline(
@@ -25,27 +32,16 @@ def timeline(
     as_json: JsonOption = False,
 ) -> None:
     """Tell who did what, and when, in a video of any length."""
-    from actrec.batch import load_model, open_lone_clip
-    from actrec.client import Client
-    from pipeline.timeline.exports.spreadsheet import write_csv
-    from pipeline.timeline.exports.subtitles import write_vtt
-    from service.cli.output_files import check_outputs, replacing
-    from service.cli.video_progress import claimed_duration_s, show_video_progress
-    from service.settings import read_settings
-
     check_outputs({"--csv": csv, "--vtt": vtt, "--video": video}, source=file)
     settings = read_settings(store=store)
-    clip = open_lone_clip(file, settings)
     if server:
-        with Client(server) as client, show_video_progress("Waiting for the server", None) as progress:
+        with actrec.Client(server) as client, show_video_progress("Waiting for the server", None) as progress:
             progress(0)
             result = client.timeline(file, model=model, threshold=threshold)
     else:
-        from pipeline.timeline.whole_video import build_timeline
-
         loaded = load_model(settings, model)
         with show_video_progress("Analysing", claimed_duration_s(file)) as progress:
-            result = build_timeline(clip, loaded, threshold=threshold, progress=progress)
+            result = loaded.timeline(file, threshold=threshold, progress=progress)
 
     # A closed pipe must not cost the files, nor a full disk the answer.
     try:
@@ -59,16 +55,13 @@ def timeline(
                 with replacing(path) as draft:
                     write(result, draft)
         if video:
-            from pipeline.timeline.exports.annotated_video import write_annotated_video
-
             with replacing(video) as draft, show_video_progress("Drawing", result.video.duration_s) as progress:
-                write_annotated_video(result, clip, draft, progress=progress)
+                actrec.annotate(
+                    file, result, draft, limits=settings.limits, threads=settings.workers, progress=progress
+                )
 
 
-def _print_timeline(result: "Timeline") -> None:
-    from pipeline.timeline.exports.wording import action_text, clock_time
-    from service.cli.reports import print_notes, print_table, say
-
+def _print_timeline(result: Timeline) -> None:
     rows = [
         [clock_time(each.start_s), clock_time(each.end_s), str(each.actor), action_text(each)]
         for each in result.segments

@@ -5,8 +5,20 @@ from typing import Annotated
 
 import typer
 
-from service.cli.learning_options import DATASET_HELP, CacheOption, PresetOption, WorkersOption
-from service.cli.options import DEFAULT_STORE, SchedulerOption, StoreOption
+import actrec
+from pipeline.store import DEFAULT_STORE, ModelStore
+from service.cli.options import (
+    DATASET_HELP,
+    CacheOption,
+    PresetOption,
+    SchedulerOption,
+    StoreOption,
+    WorkersOption,
+    check_workers,
+)
+from service.cli.progress import show_progress
+from service.cli.reports import print_candidates, print_manifest, print_next_steps, print_skipped
+from service.cli.terminal import print_notes, say
 
 
 def train(
@@ -24,45 +36,45 @@ def train(
         str | None,
         typer.Option(metavar="A,B", help="Instead of a dataset: the actions in words. Needs the deep extra."),
     ] = None,
+    examples_only: Annotated[
+        bool, typer.Option("--examples-only", help="Without a dataset: forget what was learned from other clips.")
+    ] = False,
     preset: PresetOption = None,
     store: StoreOption = DEFAULT_STORE,
     workers: WorkersOption = None,
     scheduler: SchedulerOption = None,
     cache: CacheOption = None,
 ) -> None:
-    """Teach a model your own actions, and measure its accuracy."""
-    if (dataset is None) == (labels is None):
+    """Teach a model your own actions, and measure its accuracy.
+
+    Without a dataset, it learns from the model's stored examples and from the clips of its default version.
+    """
+    models = ModelStore(store)
+    if (dataset is None) == (labels is None) and (dataset or not models.example_folder(name).ids()):
         raise typer.BadParameter("give either a DATASET or --labels.")
     if labels is not None and (method or preset):
         raise typer.BadParameter("a model from words has its own method. Drop --method and --preset, or --labels.")
-
-    from pipeline.learning.auto import train_best
-    from pipeline.learning.datasets import open_dataset
-    from pipeline.learning.training import Training
-    from pipeline.learning.words import train_from_words
-    from pipeline.methods import DEFAULT_METHOD, methods_for
-    from pipeline.store import ModelStore
-    from service.cli.next_steps import print_next_steps
-    from service.cli.progress_bars import show_progress
-    from service.cli.reports import print_candidates, print_manifest, print_notes, print_skipped, say
-    from service.cli.worker_choice import choose_workers
-
-    models = ModelStore(store)
-    if dataset is None:
-        models.check_publishable(name)
-        result = Training(train_from_words((labels or "").split(",")), [], [], [])
-    else:
-        methods = methods_for(method or DEFAULT_METHOD, preset)
-        with open_dataset(dataset) as clips:
-            models.check_publishable(name)
-            with choose_workers(workers, scheduler) as pool, show_progress() as progress:
-                result = train_best(clips, methods, workers=pool, cache=cache, progress=progress)
-    version = models.publish(name, result.model)
-
-    print_candidates(result.candidates)
-    say(f"Trained {version}")
-    print_manifest(models.manifest(version))
-    print_skipped(result.skipped)
-    print_notes(result.notes)
+    check_workers(workers, scheduler)
+    with show_progress() as progress:
+        model = actrec.train(
+            dataset,
+            name=name,
+            store=store,
+            method=method,
+            preset=preset,
+            labels=None if labels is None else labels.split(","),
+            examples_only=examples_only,
+            workers=workers,
+            scheduler=scheduler,
+            cache=cache,
+            progress=progress,
+        )
+    assert model.training
+    manifest, evaluation = model.manifest, model.training.evaluation
+    print_candidates(model.training.candidates)
+    say(f"Trained {model.id}")
+    print_manifest(manifest)
+    print_skipped(evaluation.skipped)
+    print_notes([note for note in evaluation.notes if note not in manifest.cross_validation.notes])
     say()
-    print_next_steps(models, version)
+    print_next_steps(models, model.id)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from service.cli.options import DEFAULT_STORE, JsonOption, ModelOption, StoreOption, ThresholdOption
+from service.cli.options import DEFAULT_STORE, JsonOption, ModelOption, StoreOption, ThresholdOption, load_model
 from service.cli.terminal import printable
 
 if TYPE_CHECKING:
@@ -41,7 +41,6 @@ def watch(
     """Watch cameras, and print each action as it starts and ends."""
     from threadpoolctl import threadpool_limits
 
-    from actrec.batch import load_model
     from pipeline.timeline.watching import watch_sources
     from pipeline.video.live.address import parse_addresses
     from service.settings import read_settings

@@ -5,8 +5,9 @@ from typing import Literal
 
 from pydantic import Field
 
-from pipeline.learning.report import Candidate, Report
-from pipeline.results import ModelInfo, Result, Timeline
+from actrec.results import Failure as Failure
+from actrec.results import TrainingReport
+from pipeline.results import Result, Timeline
 
 Kind = Literal["train", "timeline"]
 Status = Literal["queued", "running", "succeeded", "failed", "cancelled", "interrupted"]
@@ -19,17 +20,8 @@ class JobProgress(Result):
     fraction: float | None = Field(description="Of the whole job, from 0 to 1; null if the video states no length.")
 
 
-class Failure(Result):
-    code: str
-    detail: str
-
-
-class TrainingResult(Result):
-    model: ModelInfo = Field(description="The new version.")
-    is_default: bool = Field(description="Only a model's first version becomes its default by itself.")
+class TrainingResult(TrainingReport):
     next_step: str = Field(description="How to use or promote this version.")
-    evaluation: Report = Field(description="Cross-validated on the examples.")
-    candidates: list[Candidate] = Field(default_factory=list, description="The methods that `auto` compared.")
 
 
 class JobSummary(Result):

@@ -69,5 +69,5 @@ def test_a_request_downloads_nothing(store, stranger, tmp_path, monkeypatch):
     with serving(store=store) as bare:
         response = bare.client.post("/recognize?model=fusion", content=stranger)
     assert (response.status_code, response.json()["code"]) == (409, "weights_unavailable")
-    assert "actrec models fetch" in response.json()["detail"]
+    assert "Fetch them there" in response.json()["detail"]
     assert not any(tmp_path.iterdir())

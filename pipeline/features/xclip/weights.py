@@ -69,12 +69,12 @@ def locate(weights: Weights) -> Path:
     if damaged := _cached(weights):
         raise WeightsError(
             f"The files in {weights.repository} on this machine are not those that this model was trained with. "
-            f"Remove {damaged.parents[1].name} from the Hugging Face cache, then run `actrec models fetch REF`."
+            f"Remove {damaged.parents[1].name} from the Hugging Face cache, then fetch the weights again."
         )
     allow = "" if weights.repository == DEFAULT_WEIGHTS.repository else f" with {VARIABLE}={weights.repository}"
     raise WeightsError(
         f"This model needs the weights of {weights.repository}, which are not on this machine. "
-        f"Run `actrec models fetch REF` there{allow}, or set {VARIABLE} to a folder with a copy."
+        f"Fetch them there{allow}, which promoting the version also does, or set {VARIABLE} to a folder with a copy."
     )
 
 

@@ -1,6 +1,6 @@
 """Labelled clips, from a folder of label folders, a zip of one, or a CSV."""
 
-from pipeline.learning.datasets.dataset import Dataset, LabelledClip, SkippedClip
+from pipeline.learning.datasets.dataset import Dataset, LabelledClip, SkippedClip, check_spelling
 from pipeline.learning.datasets.opening import open_dataset
 
-__all__ = ["Dataset", "LabelledClip", "SkippedClip", "open_dataset"]
+__all__ = ["Dataset", "LabelledClip", "SkippedClip", "check_spelling", "open_dataset"]

@@ -2,10 +2,12 @@
 
 import os
 import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from pipeline.errors import DatasetError
 from pipeline.results import Result
 
 SkipReason = Literal["unreadable", "no_motion", "duplicate", "unlabelled", "trained_on"]
@@ -23,6 +25,8 @@ class LabelledClip:
     fold: str | None = None
     start_s: float | None = None
     end_s: float | None = None
+    archive: Path | None = None
+    """The zip that it was unpacked from. `path` is then temporary."""
 
     @property
     def title(self) -> str:
@@ -40,7 +44,7 @@ class SkippedClip(Result):
 
 @dataclass(frozen=True)
 class Dataset:
-    clips: tuple[LabelledClip, ...]
+    clips: tuple[LabelledClip, ...] = ()
     skipped: tuple[SkippedClip, ...] = ()
     notes: tuple[str, ...] = ()
 
@@ -48,6 +52,19 @@ class Dataset:
 def clean_text(text: str) -> str:
     """One spelling for one name: macOS decomposes accents, and spreadsheets pad cells."""
     return unicodedata.normalize("NFC", " ".join(text.split()))
+
+
+def check_spelling(labels: Iterable[tuple[str, str]]) -> None:
+    """Refuse two labels that are probably one, typed in two ways. Each comes with the name of its clip, or ""."""
+    first: dict[str, tuple[str, str]] = {}
+    for label, clip in labels:
+        folded = unicodedata.normalize("NFKC", label).casefold().replace("_", " ").rstrip(". ")
+        if (other := first.setdefault(folded, (label, clip)))[0] != label:
+            both = " and ".join(f"{text!r} ({name})" if name else repr(text) for text, name in (other, (label, clip)))
+            raise DatasetError(
+                f"The labels {both} are spelled almost alike: case, underscores and a final dot do not count. "
+                "Use one spelling if they are one action, or rename one."
+            )
 
 
 def relative_name(path: Path, root: Path) -> str:

@@ -2,14 +2,13 @@
 
 import os
 import tempfile
-import unicodedata
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
 from pipeline.errors import DatasetError
-from pipeline.learning.datasets.dataset import Dataset
+from pipeline.learning.datasets.dataset import Dataset, check_spelling
 from pipeline.learning.datasets.folders import read_folder
 from pipeline.learning.datasets.public_sets import KTH_SEQUENCES, cut_kth_sequences
 from pipeline.learning.datasets.table import read_table
@@ -30,6 +29,7 @@ def open_dataset(path: Path, *, max_unpacked_bytes: int = MAX_UNPACKED_BYTES) ->
                 root = unpack(path, scratch, max_bytes=max_unpacked_bytes)
                 dataset = read_folder(root)
                 _check_inside(dataset, root)
+                dataset = replace(dataset, clips=tuple(replace(clip, archive=path) for clip in dataset.clips))
             elif path.suffix.lower() in {".csv", ".tsv", ".txt"}:
                 root, dataset = path.parent, read_table(path)
             else:
@@ -40,7 +40,7 @@ def open_dataset(path: Path, *, max_unpacked_bytes: int = MAX_UNPACKED_BYTES) ->
             raise DatasetError(f"Cannot read {error.filename or path}: {error.strerror}.") from error
         if not dataset.clips:
             raise DatasetError(f"{path} has no labelled clips. {_KINDS}")
-        _check_spelling(dataset)
+        check_spelling((clip.label, clip.name) for clip in dataset.clips)
         yield dataset
 
 
@@ -49,17 +49,3 @@ def _check_inside(dataset: Dataset, root: Path) -> None:
     for clip in dataset.clips:
         if not Path(os.path.normpath(clip.path)).is_relative_to(root):
             raise DatasetError(f"{clip.name} is outside the zip. Make the paths relative to the CSV.")
-
-
-def _check_spelling(dataset: Dataset) -> None:
-    first = {_loosely(clip.label): clip for clip in reversed(dataset.clips)}
-    for clip in dataset.clips:
-        if (other := first[_loosely(clip.label)]).label != clip.label:
-            raise DatasetError(
-                f"The labels {other.label!r} ({other.name}) and {clip.label!r} ({clip.name}) are spelled almost alike. "
-                "Use one spelling if they are one action, or rename one."
-            )
-
-
-def _loosely(label: str) -> str:
-    return unicodedata.normalize("NFKC", label).casefold().rstrip(".")

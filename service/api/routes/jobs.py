@@ -7,13 +7,12 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import StreamingResponse
 from pydantic import Field
 
-from pipeline.errors import InputError
-from pipeline.methods import AUTO_METHOD, DEFAULT_METHOD, METHOD_NAMES
+from pipeline.methods import AUTO_METHOD, METHOD_NAMES
 from service.api import problems
 from service.api.routes import downloads
 from service.api.routes.access import KeyedRoute
 from service.api.routes.parameters import JsonBody, ModelQuery, OwnName, Running, ThresholdQuery
-from service.api.teaching.training import start_from_words, start_training
+from service.api.teaching.training import start_training
 from service.api.timeline_job import start_timeline
 from service.jobs.records import Job, JobSummary
 from service.uploads.form import REQUEST_BODY
@@ -24,24 +23,21 @@ _CANNOT_START = problems.documented(400, 404, 409, 413, 422, 503, 507)
 
 
 class TrainingOptions(JsonBody):
-    method: str = Field(default=DEFAULT_METHOD, json_schema_extra={"enum": [*METHOD_NAMES, AUTO_METHOD]})
+    method: str | None = Field(default=None, json_schema_extra={"enum": [*METHOD_NAMES, AUTO_METHOD, None]})
     preset: str | None = Field(default=None, description="Such as `paper`, where a method has it.", examples=[None])
     labels: list[str] | None = Field(
         default=None,
         description="Make the model from these words alone, instead of examples. Needs the `deep` extra.",
         examples=[None],
     )
+    examples_only: bool = Field(default=False, description="Forget what the default version learned from other clips.")
 
 
 @router.post("/models/{name}/train", summary="Train a new version", status_code=202, responses=_CANNOT_START)
 async def train(response: Response, runtime: Running, name: OwnName, options: TrainingOptions | None = None) -> Job:
-    """Learns from the model's examples, and ends in a new version with its evaluation. The body is optional."""
+    """Learns from the model's examples and from the clips of its default version. The body is optional."""
     options = options or TrainingOptions()
-    if options.labels is not None:
-        if options.method != DEFAULT_METHOD or options.preset:
-            raise InputError("A model from words has its own method. Drop `method` and `preset`, or `labels`.")
-        return _located(await start_from_words(runtime, name, options.labels), response)
-    return _located(await start_training(runtime, name, options.method, options.preset), response)
+    return _located(await start_training(runtime, name, **dict(options)), response)
 
 
 @router.post(

@@ -1,22 +1,26 @@
-"""What a worker does with uploaded examples before any is stored: it proves that they can be read."""
+"""The checks on uploaded examples before any is stored: of their labels, and in a worker, that they decode."""
 
 import errno
 import lzma
 import tempfile
+import unicodedata
 import zipfile
 from contextlib import chdir
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from actrec.errors import InvalidLabelError
 from pipeline.errors import DatasetError, InputError, StorageError
 from pipeline.learning.datasets import LabelledClip, SkippedClip, open_dataset
+from pipeline.learning.datasets.dataset import clean_text
 from pipeline.processes.child import checkpoint
 from pipeline.store import Annotation, NewExample
 from pipeline.store.durable import storage_errors
+from pipeline.video.frame import FrameParameters
 from pipeline.video.limits import Limits
-from service.api.teaching.wording import clean_label, clean_subject
 from service.uploads.scratch import temporary_files_in
 
+_MAX_LENGTH = 100
 _ZIP = Path("upload.zip")
 _DISK_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.EACCES, errno.EIO)
 _DAMAGED_ZIP = "The zip is damaged or cut short. Make it again."
@@ -30,8 +34,7 @@ class Unpacked:
 
 
 def inspect_clip(path: Path, annotation: Annotation, limits: Limits) -> NewExample:
-    from pipeline.video.clip import Clip
-    from pipeline.video.frame import FrameParameters
+    from pipeline.video.clip import Clip  # In a worker only.
 
     clip = Clip(path, name=annotation.filename, start_s=annotation.start_s, end_s=annotation.end_s, limits=limits)
     for _ in clip.frames(FrameParameters()):
@@ -86,3 +89,24 @@ def _keep(new: NewExample, folder: Path) -> NewExample:
     if not (kept := folder / new.example.sha256).exists():
         new.clip.rename(kept)
     return replace(new, clip=kept)
+
+
+def clean_label(text: str) -> str:
+    if label := _clean(text, "label"):
+        return label
+    raise InvalidLabelError("The clip needs a label that names its action, such as label=wave.")
+
+
+def clean_subject(text: str | None) -> str | None:
+    """Folded as in a CSV: `Ann` and `ann` on opposite sides of a split would flatter the accuracy."""
+    return _clean(text or "", "subject").casefold() or None
+
+
+def _clean(text: str, role: str) -> str:
+    """Any script, in one spelling, and nothing that steers a terminal."""
+    text = clean_text(text)
+    if len(text) > _MAX_LENGTH:
+        raise InvalidLabelError(f"The {role} {text[:30]!r}... is too long. Use up to {_MAX_LENGTH} characters.")
+    if "\N{REPLACEMENT CHARACTER}" in text or any(unicodedata.category(each) in ("Cc", "Cs") for each in text):
+        raise InvalidLabelError(f"The {role} {text!r} has control characters, or is not UTF-8. Send plain text.")
+    return text

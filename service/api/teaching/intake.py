@@ -1,4 +1,4 @@
-"""An upload's way into a model's examples."""
+"""Storing an uploaded clip or zip as a model's examples."""
 
 from collections.abc import Mapping
 from functools import partial
@@ -16,7 +16,7 @@ from pipeline.results import Result
 from pipeline.store import Annotation, ExampleStore, StoredExample
 from service.api.runtime import Runtime
 from service.api.teaching import inspection
-from service.api.teaching.wording import clean_label, clean_subject
+from service.api.teaching.inspection import clean_label, clean_subject
 from service.uploads.body import receive_file
 from service.uploads.file_form import UploadedFile
 
@@ -47,7 +47,7 @@ class AddedZip(Result):
 async def add_examples(
     runtime: Runtime, request: Request, name: str, in_url: ExampleFields
 ) -> tuple[StoredExample | AddedZip, bool]:
-    """What was stored, and whether any of it is new. Workers only read: a task of theirs may run twice."""
+    """What was stored, and whether any of it is new. The server writes, because a worker's task may run twice."""
     await run_in_threadpool(runtime.store.check_name_is_usable, name)
     async with runtime.receiving() as spool:
         upload = await receive_file(request, spool, runtime.settings, text_fields=ExampleFields.model_fields)

@@ -31,6 +31,10 @@ def test_promotion_and_rollback(models):
     assert models("show", "figures").startswith("figures:1\nAliases: default\n")
 
 
+def test_a_version_shows_its_resolved_settings(models):
+    assert "Features: motion-fisher, revision" in models("show", "figures")
+
+
 def test_deleting_takes_an_explicit_version_or_the_whole_model(models):
     models("alias", "figures:2", "staging")
     with pytest.raises(InvalidNameError, match="figures --all"):

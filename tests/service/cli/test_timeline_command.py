@@ -5,7 +5,7 @@ from playwright.sync_api import sync_playwright
 
 from pipeline.results import Timeline
 from pipeline.timeline.exports.subtitles import write_vtt
-from service.cli.video_progress import show_video_progress
+from service.cli.progress import show_video_progress
 
 PLAY = """async () => {
     const video = document.querySelector("video"), track = document.querySelector("track");

@@ -16,7 +16,14 @@ def test_a_zip_trains_and_labels_stay_plain_text(run_actrec, dataset, tmp_path):
     archive = shutil.make_archive(tmp_path / "set", "zip", tmp_path, "set")
     result = run_actrec("train", archive, "--name", "mine", "--store", tmp_path / "store")
     assert result.returncode == 0, result.stderr
-    for expected in ("Trained mine:1", "(optimistic)", r"[red]ходьба\x1b[2J", "jack/broken.mp4", "Try it"):
+    for expected in (
+        "Trained mine:1",
+        "Classifier: ",
+        "(optimistic)",
+        r"[red]ходьба\x1b[2J",
+        "jack/broken.mp4",
+        "Try it",
+    ):
         assert expected in result.stdout
     assert "Extracting features: 7/7" in result.stderr
 

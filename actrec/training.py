@@ -1,0 +1,163 @@
+"""Teaching a model, and measuring one."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+from datetime import UTC, datetime
+from functools import partial
+from pathlib import Path
+
+from actrec.arguments import PathArgument, open_store
+from actrec.batch import open_workers
+from actrec.errors import ConflictingInputsError
+from actrec.model import Model, load
+from actrec.planning import Learned, TrainingPlan, check_found, plan_training, publish
+from pipeline.errors import DatasetError
+from pipeline.learning.auto import train_best
+from pipeline.learning.datasets import Dataset, LabelledClip, open_dataset
+from pipeline.learning.evaluation import evaluate_method, evaluate_model
+from pipeline.learning.progress import ProgressCallback, no_progress
+from pipeline.learning.protocol_names import Protocol
+from pipeline.learning.report import Report
+from pipeline.learning.samples import identify
+from pipeline.learning.training import Training
+from pipeline.learning.words import train_from_words
+from pipeline.methods import create_method, methods_for
+from pipeline.store import SourceClip, VersionId
+from pipeline.store.bundle import Bundle
+
+
+def train(
+    dataset: PathArgument | None = None,
+    *,
+    name: str,
+    store: PathArgument | None = None,
+    method: str | None = None,
+    preset: str | None = None,
+    labels: Sequence[str] | None = None,
+    examples_only: bool = False,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    cache: PathArgument | None = None,
+    progress: ProgressCallback = no_progress,
+) -> Model:
+    """Add a version to the model `name`, and return it. Its `training` says how accurate it is.
+
+    It learns from `dataset` (a folder of label folders, a zip or a CSV), or from the words in `labels`. With neither,
+    it learns from the model's stored examples and, unless `examples_only`, from the clips of its default version.
+    """
+    if labels is not None and (dataset is not None or isinstance(labels, str)):
+        raise ConflictingInputsError("Give either a dataset, or labels as a list of words.")
+    if labels is None:
+        methods_for(method, preset)  # A wrong name is refused before a zip is unpacked.
+    models = open_store(store)
+    with ExitStack() as stack:
+        clips = None if dataset is None else stack.enter_context(open_dataset(Path(dataset).expanduser()))
+        plan = stack.enter_context(
+            plan_training(models, name, clips, labels=labels, method=method, preset=preset, examples_only=examples_only)
+        )
+        report = publish(models, learn(plan, workers=workers, scheduler=scheduler, cache=cache, progress=progress))
+        return replace(load(f"{name}:{report.model.version}", models.root), training=report)
+
+
+def learn(
+    plan: TrainingPlan,
+    *,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    cache: PathArgument | None = None,
+    progress: ProgressCallback = no_progress,
+) -> Learned:
+    """The slow step of a training. It changes nothing in the store but cached features."""
+    if plan.words:
+        return _pack(plan.name, Training(train_from_words(plan.words), [], [], []), None)
+    methods, folder = methods_for(plan.method, plan.preset), Path(cache) if cache else None
+    own_cache = None if cache else plan.features
+    if own_cache:  # One folder per method, because each is pruned to what its latest training used.
+        folder = own_cache / f"{plan.method or methods[0].name}.{plan.preset or 'default'}"
+    with ExitStack() as stack:
+        outside = plan.dataset.clips + _reopen(plan.earlier, stack)
+        sources = _locate(outside)
+        check_found(plan.name, sorted(set(plan.earlier) - set(sources), key=lambda clip: clip.name))
+        dataset = replace(plan.dataset, clips=(*outside, *plan.examples))
+        if plan.earlier:
+            note = f"Beside its examples, it learned from {len(plan.earlier)} clips of the default version's dataset."
+            dataset = replace(dataset, notes=(note,))
+        pool = stack.enter_context(open_workers(workers, scheduler))
+        training = train_best(
+            dataset,
+            methods,
+            workers=pool,
+            cache=folder,
+            prune_cache=bool(own_cache),
+            progress=progress,
+        )
+    learned_from = set(training.model.provenance.clip_hashes)
+    return _pack(plan.name, training, [clip for clip in sources if clip.sha256 in learned_from])
+
+
+def evaluate(
+    dataset: PathArgument,
+    *,
+    model: Model | str | None = None,
+    store: PathArgument | None = None,
+    method: str | None = None,
+    preset: str | None = None,
+    protocol: Protocol | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    cache: PathArgument | None = None,
+    progress: ProgressCallback = no_progress,
+) -> Report:
+    """Measure a stored `model` on the clips that it has not seen, or else cross-validate `method` by `protocol`."""
+    if model is None:
+        tested = create_method(method, preset) if method else methods_for(None, preset)[0]
+        run = partial(evaluate_method, method=tested, protocol=protocol)
+    elif method or preset or protocol:
+        raise ConflictingInputsError("A stored model is tested as it is. Give it without a method, preset or protocol.")
+    else:
+        loaded = load(model, store) if isinstance(model, str) else model
+        run = partial(evaluate_model, model=loaded, provenance=loaded.store.provenance(loaded.id))
+    with open_dataset(Path(dataset).expanduser()) as clips, open_workers(workers, scheduler) as pool:
+        return run(clips, workers=pool, cache=Path(cache) if cache else None, progress=progress).report
+
+
+def _locate(clips: tuple[LabelledClip, ...]) -> list[SourceClip]:
+    """Where each distinct, readable clip is, and the hash of what is there now."""
+    return [
+        SourceClip(
+            path=str((clip.archive or clip.path).absolute()),
+            zipped=clip.archive is not None,
+            sha256=sha256,
+            **{field: getattr(clip, field) for field in ("name", "label", "subject", "start_s", "end_s")},
+        )
+        for clip, sha256 in ((sample.clip, sample.source) for sample in identify(Dataset(clips), no_progress)[0])
+    ]
+
+
+def _reopen(sources: Sequence[SourceClip], stack: ExitStack) -> tuple[LabelledClip, ...]:
+    """Clips from zips are unpacked until `stack` closes. One that is no longer in its zip is left out."""
+    paths = {(clip.path, clip.name): Path(clip.path) for clip in sources if not clip.zipped}
+    for archive in {clip.path for clip in sources if clip.zipped}:
+        with suppress(DatasetError):
+            paths |= {
+                (archive, clip.name): clip.path for clip in stack.enter_context(open_dataset(Path(archive))).clips
+            }
+    return tuple(
+        LabelledClip(
+            path,
+            c.name,
+            c.label,
+            c.subject,
+            start_s=c.start_s,
+            end_s=c.end_s,
+            archive=Path(c.path) if c.zipped else None,
+        )
+        for c in sources
+        if (path := paths.get((c.path, c.name)))
+    )
+
+
+def _pack(name: str, training: Training, sources: Sequence[SourceClip] | None) -> Learned:
+    bundle = Bundle.pack(training.model, VersionId(name, 1), created_at=datetime.now(UTC).replace(microsecond=0))
+    return Learned(bundle, sources, training.report, list(training.candidates))
