@@ -24,8 +24,7 @@ from service.live.streams import Streams
 from service.monitoring.metrics import Metrics
 from service.settings import Settings
 from service.uploads.body import receive_video
-from service.uploads.scratch import Scratch
-from service.uploads.spool import Spool
+from service.uploads.scratch import Scratch, Spool
 from service.workers import tasks
 from service.workers.pool import WorkerPool
 

@@ -3,6 +3,7 @@
 import socket
 import sys
 from contextlib import suppress
+from pathlib import Path
 
 import uvicorn
 
@@ -11,6 +12,7 @@ from service.api.connections import LimitedHttpProtocol, connection_limit
 from service.api.runtime import Runtime
 from service.monitoring import logs
 from service.settings import Settings
+from service.uploads.scratch import ensure_temp_folder
 
 _STARTUP_FAILURE = 3
 
@@ -27,6 +29,7 @@ def run(settings: Settings) -> None:
     """Serve until SIGTERM or Ctrl-C, then let running requests finish."""
     logs.configure(settings.log_format)
     connection_limit()
+    ensure_temp_folder(settings.temp_dir, settings.store / ".tmp", Path("/dev/shm"))
     config = uvicorn.Config(
         create_app(settings),
         host=settings.host,

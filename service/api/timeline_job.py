@@ -12,7 +12,7 @@ from service.api.runtime import Runtime
 from service.jobs.records import Job, JobProgress
 from service.jobs.work import Reporter, Work
 from service.uploads.body import receive_video
-from service.uploads.spool import Spool
+from service.uploads.scratch import Spool
 from service.workers import tasks
 
 

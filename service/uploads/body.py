@@ -12,10 +12,9 @@ from starlette.types import Message
 from actrec.errors import MissingInputError, UnknownFieldError, UploadStalledError, UploadTooLargeError
 from actrec.video import EncodedClip, EncodedVideo
 from service.settings import Settings
-from service.uploads.file_form import FileForm, UploadedFile
-from service.uploads.form import FILE_FIELDS, REMEDY, UNNAMED_CLIP, VideoForm
+from service.uploads.form import FILE_FIELDS, REMEDY, UNNAMED_CLIP, FileForm, UploadedFile, VideoForm
 from service.uploads.multipart import Part, PartReader
-from service.uploads.spool import Spool
+from service.uploads.scratch import Spool
 
 _MAX_JSON_BYTES = 2**16
 

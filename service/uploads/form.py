@@ -1,5 +1,7 @@
-"""The form that carries a video: one `file`, or many `frames` with `fps`."""
+"""The forms: a video, as one `file` or as `frames` with `fps`; and one `file` with text fields beside it."""
 
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -47,7 +49,7 @@ REQUEST_BODY: dict[str, Any] = {
 
 
 class VideoForm:
-    """Judges each part as it arrives, so that a hopeless upload is refused before the rest of it is read."""
+    """Checks each part as it arrives, so that an invalid upload is refused before the rest of it is read."""
 
     def __init__(self, *, max_frames: int) -> None:
         self._max_frames = max_frames
@@ -99,3 +101,41 @@ def _parse_fps(text: str) -> float:
         raise InvalidFpsError(
             f"`fps` is {text!r}, which is not a number. Give frames per second, such as 25."
         ) from None
+
+
+@dataclass(frozen=True)
+class UploadedFile:
+    name: str
+    path: Path
+    fields: Mapping[str, str]
+
+    def is_zip(self) -> bool:
+        with self.path.open("rb") as file:
+            return file.read(4) in (b"PK\x03\x04", b"PK\x05\x06")
+
+
+class FileForm:
+    def __init__(self, text_fields: Collection[str]) -> None:
+        self.file: Part | None = None
+        self.fields: dict[str, str] = {}
+        self._text_fields = text_fields
+
+    def add(self, part: Part) -> None:
+        if part.is_blank:
+            return
+        if part.field in self.fields or (part.field == "file" and self.file):
+            raise ConflictingInputsError(f"The form has more than one `{part.field}`. Send one per request.")
+        if part.field == "file":
+            self.file = part
+        elif part.field in self._text_fields:
+            self.fields[part.field] = part.text.decode(errors="replace")
+        else:
+            known = ", ".join(["file", *self._text_fields])
+            raise UnknownFieldError(f"The form has an unknown field {part.field!r}. Its fields are: {known}.")
+
+
+def request_body(description: str) -> dict[str, Any]:
+    """The `openapi_extra` of a route that takes one file."""
+    form = {"type": "object", "required": ["file"], "properties": {"file": {**BINARY, "description": description}}}
+    content = {"multipart/form-data": {"schema": form}, "application/octet-stream": {"schema": BINARY}}
+    return {"requestBody": {"required": True, "content": content}}

@@ -12,7 +12,7 @@ from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import MultipartParser, parse_options_header
 
 from actrec.errors import MalformedUploadError
-from service.uploads.spool import Spool
+from service.uploads.scratch import Spool
 
 _MAX_NAME_LENGTH = 200
 _MAX_TEXT_BYTES = 1024

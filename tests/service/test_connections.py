@@ -1,6 +1,7 @@
 """Limits on headers, silent connections and stalled uploads, on a server that may open few files."""
 
 import socket
+import sys
 from contextlib import ExitStack, suppress
 
 import httpx
@@ -104,6 +105,14 @@ def test_small_stalled_uploads_count_and_leave_memory(cramped, connect, eventual
     for upload in uploads:
         upload.close()
     eventually(lambda: "actrec_temp_bytes 0.0" in server.client.get("/metrics").text)
+
+
+def test_a_large_upload_with_no_temporary_folder(tmp_path, walk):
+    script = "import tempfile, service.cli as cli; tempfile._candidate_tempdir_list = list; cli.main()"
+    with serving(store=tmp_path, command=[sys.executable, "-c", script]) as server:
+        assert server.client.post("/recognize", content=walk + bytes(2**21)).is_success
+        assert server.client.get("/models").is_success
+    assert (tmp_path / ".tmp").is_dir()
 
 
 def test_the_port_that_kubernetes_sets_for_a_service_is_ignored(monkeypatch):

@@ -14,7 +14,7 @@ from service.api.routes.parameters import JsonBody, OwnName, Running
 from service.api.teaching import intake
 from service.api.teaching.inspection import clean_label, clean_subject
 from service.api.teaching.intake import AddedZip, ExampleFields
-from service.uploads.file_form import request_body
+from service.uploads.form import request_body
 
 router = APIRouter(tags=["Examples"], route_class=KeyedRoute, responses=problems.documented(404, 409, 422))
 

@@ -25,7 +25,7 @@ from service.api.routes import downloads
 from service.api.routes.access import KeyedRoute
 from service.api.routes.parameters import VERSION_LIMIT, JsonBody, OwnName, Running, Version
 from service.uploads.body import receive_file
-from service.uploads.file_form import request_body
+from service.uploads.form import request_body
 
 router = APIRouter(
     prefix="/models/{name}", tags=["Rollout"], route_class=KeyedRoute, responses=problems.documented(404, 409, 422, 507)

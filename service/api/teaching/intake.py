@@ -18,7 +18,7 @@ from service.api.runtime import Runtime
 from service.api.teaching import inspection
 from service.api.teaching.inspection import clean_label, clean_subject
 from service.uploads.body import receive_file
-from service.uploads.file_form import UploadedFile
+from service.uploads.form import UploadedFile
 
 _Text = Annotated[str | None, WithJsonSchema({"type": "string"})]
 _Seconds = Annotated[float | None, Field(ge=0), WithJsonSchema({"type": "number", "minimum": 0})]
