@@ -6,7 +6,7 @@ import pickle
 import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import cache, partial
 from importlib.metadata import version
 from pathlib import Path
@@ -39,8 +39,13 @@ def cluster_workers(address: str, *, patience_s: float = 60.0) -> Iterator[Worke
         raise ClusterError(
             "A Dask cluster needs the `cluster` extra. In actrec's folder, run: pip install '.[cluster]'"
         ) from error
-    # Files travel inside their tasks, which Dask warns of. Its remedy, scattering, loses them with a killed worker.
-    with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"}), _quiet_client():
+    with ExitStack() as stack:
+        # Files travel inside their tasks, which Dask warns of. Its remedy, scattering, loses them with a killed worker.
+        stack.enter_context(dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"}))
+        # Dask logs pages of tracebacks about a lost connection, which `ClusterError` reports in a line.
+        logger = logging.getLogger("distributed.client")
+        stack.callback(setattr, logger, "disabled", logger.disabled)
+        logger.disabled = True
         try:
             # A client that trips over its address is left half open, and holds up the exit.
             get_address_host_port(address)
@@ -51,22 +56,9 @@ def cluster_workers(address: str, *, patience_s: float = 60.0) -> Iterator[Worke
                 "address, as in tcp://127.0.0.1:8786."
             ) from error
         executor = _ClusterExecutor(client, address, patience_s)
-        try:
-            executor.submit(int).result()  # Waits for a first worker, and proves that it can run our tasks.
-            yield Workers(executor, max(sum(client.nthreads().values()), 1), Path.read_bytes)
-        finally:
-            executor.stop()
-
-
-@contextmanager
-def _quiet_client() -> Iterator[None]:
-    """Dask logs pages of tracebacks about a lost connection, which `ClusterError` reports in a line."""
-    logger = logging.getLogger("distributed.client")
-    was_disabled, logger.disabled = logger.disabled, True
-    try:
-        yield
-    finally:
-        logger.disabled = was_disabled
+        stack.callback(executor.stop)
+        executor.submit(int).result()  # Waits for a first worker, and proves that it can run our tasks.
+        yield Workers(executor, max(sum(client.nthreads().values()), 1), Path.read_bytes)
 
 
 class _ClusterExecutor(ThreadPoolExecutor):
