@@ -16,11 +16,11 @@ import httpx
 from PIL import Image
 from pydantic import BaseModel, ValidationError
 
-from actrec.arguments import PathArgument, check_threshold
+from actrec.arguments import PathArgument, Video, accept_video, check_threshold
 from actrec.batch import Answer, answers_in_order
 from actrec.errors import ServerError, SettingsError, UnauthorizedError, WorkerCrashedError, error_class
 from actrec.results import Explanation, Failure
-from actrec.video import EncodedClip, Video, accept_video
+from actrec.video import EncodedClip
 from pipeline.arrays import Pixels
 from pipeline.errors import UnreadableVideoError
 from pipeline.processes.workers import Workers

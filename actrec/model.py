@@ -8,11 +8,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NoReturn, cast
 
-from actrec.arguments import PathArgument, check_threshold, open_store
+from actrec.arguments import PathArgument, Video, accept_video, check_threshold, open_store
 from actrec.batch import Answer, answers_in_order, open_workers
 from actrec.errors import InvalidParameterError
 from actrec.results import Explanation, TrainingReport
-from actrec.video import EncodedClip, Video, accept_video
+from actrec.video import EncodedClip
 from pipeline import explanation
 from pipeline.errors import UnreadableVideoError
 from pipeline.learning import tasks
@@ -105,8 +105,7 @@ class Model(recognizer.Model):
     ) -> Explanation:
         """The answer of `recognize`, with a picture of what the method saw."""
         with _open(video, fps, self.limits, self.threads) as source:
-            explained = explanation.explain(source, self, threshold=check_threshold(threshold))
-        return Explanation(explained.recognition, explained.png)
+            return explanation.explain(source, self, threshold=check_threshold(threshold))
 
     def watch(
         self,

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from actrec.errors import ConflictingInputsError
 from actrec.results import TrainingReport
-from pipeline.errors import DamagedModelError, DatasetError, MissingClipsError, ModelNotFoundError
+from pipeline.errors import DamagedModelError, DatasetError, InputError, MissingClipsError, ModelNotFoundError
 from pipeline.learning.datasets import Dataset, LabelledClip, check_spelling
 from pipeline.learning.report import Candidate, Report
 from pipeline.learning.words import check_labels
@@ -62,7 +62,7 @@ def plan_training(
 ) -> Iterator[TrainingPlan]:
     """Refuse what can be known to fail. Until the block ends, the model and the plan's examples stay in the store."""
     if labels is not None and (dataset or method or preset):
-        raise ConflictingInputsError("A model from words has its own method. Give labels without a method or a preset.")
+        raise InputError("A model from words has its own method. Give labels without a method or a preset.")
     if examples_only and (dataset or labels is not None):
         raise ConflictingInputsError("examples_only is for a training on stored examples. Leave it out.")
     words = [] if labels is None else check_labels(labels)

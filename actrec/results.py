@@ -1,11 +1,10 @@
 """The types of the library's answers. Most come from the pipeline, and are also the API's response bodies."""
 
-from dataclasses import dataclass, field
-
 from pydantic import Field
 
 from pipeline.learning.report import Candidate
 from pipeline.learning.report import Report as Report
+from pipeline.results import Explanation as Explanation
 from pipeline.results import ModelInfo as ModelInfo
 from pipeline.results import Recognition as Recognition
 from pipeline.results import Result
@@ -14,17 +13,6 @@ from pipeline.results import TimedBox as TimedBox
 from pipeline.results import Timeline as Timeline
 from pipeline.results import VideoInfo as VideoInfo
 from pipeline.timeline.events import Event as Event
-
-
-@dataclass(frozen=True)
-class Explanation:
-    """A verdict with a picture of what the method saw. A notebook shows the picture."""
-
-    recognition: Recognition
-    png: bytes = field(repr=False)
-
-    def _repr_png_(self) -> bytes:
-        return self.png
 
 
 class Failure(Result):

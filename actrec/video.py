@@ -1,34 +1,22 @@
-"""The forms in which callers give video. Only `open` imports a decoder, which a server's front process must not."""
+"""Video that has not been decoded. Only `open` imports a decoder, which a server's front process must not."""
 
-import io
-import math
-import os
-import shutil
-import tempfile
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from actrec.errors import ConflictingInputsError
 from pipeline.arrays import Pixels
-from pipeline.errors import EmptyInputError, InputError, InvalidFpsError, MixedFrameSizesError, UnreadableFrameError
-from pipeline.store.durable import storage_errors
+from pipeline.errors import EmptyInputError, MixedFrameSizesError, UnreadableFrameError
 from pipeline.video.encoded import EncodedImage
 from pipeline.video.limits import Limits
 
 if TYPE_CHECKING:
     from pipeline.video.frame import Source
 
-Video = str | os.PathLike[str] | bytes | bytearray | memoryview | IO[bytes] | Iterable[ArrayLike]
-"""A video file's path, its content or the open file; or RGB frames, which need `fps`."""
-
 _MICROSECONDS_PER_S = 1_000_000
-_UNNAMED = "The video"
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,40 +83,3 @@ class RgbFrames:
             yield rgb
         if first is None:
             raise EmptyInputError("There are no frames. If they come from a generator, it may have been used up.")
-
-
-@contextmanager
-def accept_video(video: Video, fps: float | None) -> Iterator[EncodedClip | RgbFrames]:
-    """What the caller gave, in one of two forms. It can be read until the block ends."""
-    if not isinstance(video, str | os.PathLike | bytes | bytearray | memoryview) and not hasattr(video, "read"):
-        if not isinstance(video, Iterable):
-            raise InputError(f"{video!r:.60} is not video. Give a path, bytes, an open file, or RGB frames with fps.")
-        if fps is None or not 0 < fps < math.inf:
-            raise InvalidFpsError(f"fps is {fps}. Give the frames' rate as a positive number, such as 25.")
-        yield RgbFrames(video, float(fps))
-    elif fps is not None:
-        raise ConflictingInputsError("A video file has its own frame rate. Give fps only with frames.")
-    elif isinstance(video, str | os.PathLike):
-        yield EncodedClip(Path(video).name or str(video), Path(video))
-    elif isinstance(video, bytes | bytearray | memoryview):
-        yield EncodedClip(_UNNAMED, bytes(video))
-    else:
-        with _copied(cast(IO[bytes], video)) as clip:
-            yield clip
-
-
-@contextmanager
-def _copied(file: IO[Any]) -> Iterator[EncodedClip]:
-    """A decoder must seek, and a client may have to send twice. A pipe or a download allows neither."""
-    name = Path(path).name if isinstance(path := getattr(file, "name", None), str) else _UNNAMED
-    if isinstance(file, io.TextIOBase) or getattr(file, "closed", False):
-        raise InputError(f"{name} is closed, or open as text. Open it with the mode 'rb'.")
-    with storage_errors(f"make a temporary copy of {name}"):
-        copy = tempfile.NamedTemporaryFile(prefix="actrec-video-")  # noqa: SIM115
-    with copy:
-        with storage_errors(f"make a temporary copy of {name}"):
-            if hasattr(file, "seekable") and file.seekable():
-                file.seek(0)
-            shutil.copyfileobj(file, copy)
-            copy.flush()
-        yield EncodedClip(name, Path(copy.name))

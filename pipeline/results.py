@@ -1,6 +1,6 @@
 """The answers that the pipeline gives. They are also the API's response bodies, so they import nothing heavy."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -47,6 +47,17 @@ class Recognition(Verdict):
     model: ModelInfo
     video: VideoInfo
     elapsed_ms: float = Field(description="Time spent decoding and recognising.")
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """A verdict with a picture of what the method saw. A notebook shows the picture."""
+
+    recognition: Recognition
+    png: bytes = field(repr=False)
+
+    def _repr_png_(self) -> bytes:
+        return self.png
 
 
 @dataclass(frozen=True, slots=True)

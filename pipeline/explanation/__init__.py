@@ -1,5 +1,5 @@
 """A verdict, with a picture of what the method saw."""
 
-from pipeline.explanation.explaining import Explanation, explain
+from pipeline.explanation.explaining import explain
 
-__all__ = ["Explanation", "explain"]
+__all__ = ["explain"]

@@ -1,7 +1,6 @@
 """Recognition with an explainer looking on for each kind of features that has one."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from io import BytesIO
 from pkgutil import resolve_name
 from typing import Any
@@ -12,7 +11,7 @@ from pipeline.explanation.interface import EvenSample, Explainer, Panel
 from pipeline.explanation.page import draw_page
 from pipeline.recognition.clip import recognize_with_grounds
 from pipeline.recognition.recognizer import Model
-from pipeline.results import Recognition, VideoInfo
+from pipeline.results import Explanation, VideoInfo
 from pipeline.video.frame import Frame, FrameParameters, Source
 
 _EXPLAINERS = {
@@ -22,12 +21,6 @@ _EXPLAINERS = {
     "video-embedding": "pipeline.explanation.xclip:NetworkExplainer",
     "text-embedding": "pipeline.explanation.xclip:NetworkExplainer",
 }
-
-
-@dataclass(frozen=True)
-class Explanation:
-    recognition: Recognition
-    png: bytes
 
 
 def explain(source: Source, model: Model, *, threshold: float | None = None) -> Explanation:

@@ -2,12 +2,11 @@
 
 from pipeline.store.built_in import BUILT_IN_NAMES, DEFAULT_MODEL, write_built_in
 from pipeline.store.example_folder import Annotation, NewExample, StoredExample
-from pipeline.store.example_store import ExampleStore
+from pipeline.store.example_store import ExampleStore, ExampleSummary
 from pipeline.store.manifest import CrossValidation, Manifest, Provenance, TrainedModel, TrainingSummary
-from pipeline.store.model_folder import SourceClip
+from pipeline.store.model_folder import ModelSummary, SourceClip, VersionSummary
 from pipeline.store.model_store import DEFAULT_STORE, ModelStore
 from pipeline.store.references import DEFAULT_ALIAS, VersionId
-from pipeline.store.summaries import ExampleSummary, ModelSummary, VersionSummary
 
 __all__ = [
     "BUILT_IN_NAMES",

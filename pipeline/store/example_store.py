@@ -6,11 +6,21 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
+from pydantic import Field
+
 from pipeline.errors import ExampleConflictError, ExampleNotFoundError, ModelNotFoundError, StorageError
+from pipeline.results import Result
 from pipeline.store.durable import PRIVATE_FOLDER, copy_file, make_folder, move, sync_folder
 from pipeline.store.example_folder import ExampleFolder, NewExample, StoredExample
 from pipeline.store.model_store import ModelStore
-from pipeline.store.summaries import ExampleSummary
+
+
+class ExampleSummary(Result):
+    """What one model has been given to learn from."""
+
+    model: str
+    examples: int
+    labels: dict[str, int] = Field(description="How many examples have each label.")
 
 
 class ExampleStore:

@@ -1,11 +1,15 @@
-"""The layout of one model's folder: `<version>/`, `aliases/<alias>` holding a number, and `sources/<version>.json`."""
+"""One model's folder (`<version>/`, `aliases/<alias>` holding a number, `sources/<version>.json`), and its listing."""
 
 import json
 import os
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from datetime import datetime
 from pathlib import Path
 
+from pydantic import Field
+
+from pipeline.results import Result
 from pipeline.store.bundle import PROVENANCE, Bundle
 from pipeline.store.durable import (
     PRIVATE_FILE,
@@ -19,6 +23,27 @@ from pipeline.store.durable import (
     write_file,
 )
 from pipeline.store.references import ALIAS, DEFAULT_ALIAS, VERSION
+
+
+class VersionSummary(Result):
+    """One version at a glance. A damaged one has only its number and the damage."""
+
+    version: int
+    method: str | None = None
+    labels: list[str] = Field(default_factory=list)
+    accuracy: float | None = Field(default=None, description="Cross-validated, from 0 to 1; null if not measurable.")
+    optimistic: bool = Field(default=False, description="The accuracy was measured without knowing the subjects.")
+    created_at: datetime | None = None
+    damage: str | None = Field(default=None, description="Why this version cannot be used; null when it is sound.")
+
+
+class ModelSummary(Result):
+    """A model with all its versions, oldest first."""
+
+    name: str
+    built_in: bool = Field(description="Ships with the package, and is read-only.")
+    aliases: dict[str, int] = Field(description="The version that each alias points to. `name` means `name@default`.")
+    versions: list[VersionSummary]
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,7 +111,7 @@ class ModelFolder:
         if sources is not None:
             make_folder(record.parent, PRIVATE_FOLDER)
             put_file(record, json.dumps([asdict(clip) for clip in sources]).encode(), scratch=scratch)
-        # The alias goes first: a folder without versions is no model, so none is ever seen without its default.
+        # The alias is written first, so that no reader finds a model that has a version but no default.
         if not self.versions():
             self.set_alias(DEFAULT_ALIAS, bundle.id.version, scratch=scratch)
         move(staged, self.version_path(bundle.id.version))

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from pipeline.errors import (
     ConflictError,
@@ -15,6 +14,7 @@ from pipeline.errors import (
     VersionInUseError,
 )
 from pipeline.processes.child import checkpoint
+from pipeline.recognition.recognizer import Model
 from pipeline.results import ModelInfo
 from pipeline.store.archive import pack_archive, read_archive, write_archive
 from pipeline.store.built_in import BUILT_IN_NAMES, BUILT_IN_ROOT
@@ -23,12 +23,16 @@ from pipeline.store.durable import move
 from pipeline.store.example_folder import ExampleFolder
 from pipeline.store.locks import TrainingLocks, WriteLock
 from pipeline.store.manifest import Manifest, Provenance, TrainedModel
-from pipeline.store.model_folder import ModelFolder, SourceClip, list_names, read_number, write_number
+from pipeline.store.model_folder import (
+    ModelFolder,
+    ModelSummary,
+    SourceClip,
+    VersionSummary,
+    list_names,
+    read_number,
+    write_number,
+)
 from pipeline.store.references import DEFAULT_ALIAS, NAME, VersionId, check_alias, check_name, parse_reference
-from pipeline.store.summaries import ModelSummary, VersionSummary
-
-if TYPE_CHECKING:
-    from pipeline.recognition.recognizer import Model
 
 DEFAULT_STORE = Path("model_store")
 
@@ -88,10 +92,8 @@ class ModelStore:
         """Verify a version, and download the pretrained weights that it needs unless this machine has them."""
         self._read(version_id).method().fetch()
 
-    def load(self, version_id: VersionId) -> "Model":
+    def load(self, version_id: VersionId) -> Model:
         """Verify a version and make it ready to recognise. It never downloads, so any request may cause it."""
-        from pipeline.recognition.recognizer import Model  # Deferred for the same reason as in Bundle.recognizer.
-
         bundle = self._read(version_id)
         info = ModelInfo(name=version_id.name, version=version_id.version, method=bundle.manifest.method)
         return Model(info, bundle.recognizer())
