@@ -6,9 +6,9 @@ from pipeline.actors.person.joints import ANKLES, EARS, HIPS, KNEES, MAIN, MIRRO
 from pipeline.actors.view import Box, Pose
 from pipeline.arrays import Floats, Pixels
 
-_LEVELS = np.array([SHOULDERS, HIPS, KNEES, ANKLES])
+_SPINE = np.array([EARS, SHOULDERS, HIPS, KNEES, ANKLES])
 _LENGTHS_M = np.array([0.32, 0.48, 0.38, 0.42])
-"""What each of those levels adds to the length of the body that the network assumes."""
+"""What each level below the ears adds to the length of the body that the network assumes."""
 _WITHIN = np.array(
     [np.kron((1 - down, down), (1 - across, across)) for down in (0.2, 0.4, 0.6, 0.8) for across in (0.1, 0.5, 0.9)]
 )
@@ -24,7 +24,7 @@ def pixels_per_metre(pose: Pose) -> float:
 
 def body_length(pose: Pose) -> float:
     """Pixels from the top of the head to the last visible joint, were the body stretched out across the picture."""
-    seen = np.clip(2 * pose.visibility[_LEVELS].max(axis=1) - 0.2, 0, 1)
+    seen = np.clip(2 * pose.visibility[_SPINE[1:]].max(axis=1) - 0.2, 0, 1)
     seen[0] = 1
     return pixels_per_metre(pose) * max(float(seen @ _LENGTHS_M), 0.55)
 
@@ -38,6 +38,13 @@ def body_box(pose: Pose, shape: tuple[int, ...]) -> Box:
     high = np.maximum(points.max(axis=0) + 0.07 * scale, head + 0.16 * scale)
     low = np.clip(low, 0, (shape[1] - 1, shape[0] - 1))
     return Box(*low.tolist(), *np.clip(high, low + 1, shape[1::-1]).tolist())
+
+
+def body_centre(pose: Pose, box: Box) -> tuple[float, float]:
+    """The middle of the head, trunk and legs that are in the box. The arms swing, so they have no say."""
+    weights = np.minimum(2 * pose.visibility[_SPINE].max(axis=1), 1) + 0.01
+    x, y = (weights @ pose.points[_SPINE].sum(axis=1) / (2 * weights.sum())).tolist()
+    return min(max(x, box.left), box.right), min(max(y, box.top), box.bottom)
 
 
 def clothing(pose: Pose, colour: Pixels) -> Floats:

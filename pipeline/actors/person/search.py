@@ -16,7 +16,8 @@ from pipeline.video.frame import Frame
 
 _SAVED_PASSES = 24
 _FIRST_WAIT_S, _LONGEST_WAIT_S = 0.15, 3.0
-_SWEEP_INTERVAL_S = 1.0
+_OTHER_CROPS = (True, 1.0, 0.0), (False, 1.15, 0.25), (True, 1.15, -0.25), (False, 0.9, -0.2)
+"""Whether each is mirrored, and by how much it is enlarged and turned."""
 _CLEAR = 0.6
 """A pose of this clarity will not be bettered by another crop."""
 
@@ -37,6 +38,7 @@ class Search:
         self._searched: list[_Searched] = []
         self._sweep: deque[Crop] | None = None
         self._swept_s = 0.0
+        self._furniture: deque[Box] = deque(maxlen=8)
 
     def find(self, pair: FramePair, moving: list[Box], known: list[Box]) -> Iterator[Estimate]:
         """Poses that may be new people. The caller adds those that it accepts to `known` as they come."""
@@ -45,14 +47,37 @@ class Search:
         self._passes = min(self._passes + earned, _SAVED_PASSES)
         if self._sweep is None:
             self._sweep, self._swept_s = deque(_sweep_regions(frame)), frame.time_s
-            yield from self._detect(frame, Crop.around(_bounds(frame), 1.0), known)
+            yield from self._sweep_over(frame, Crop.around(_bounds(frame), 1.0), known)
         yield from self._in_motion(pair, moving, known)
-        if known and frame.time_s < self._swept_s + _SWEEP_INTERVAL_S:
-            return
-        for _ in range(1 if known else ceil(25 * (frame.time_s - pair.previous.time_s))):
-            if self._sweep:
-                self._swept_s = frame.time_s
-                yield from self._detect(frame, self._sweep.popleft(), known)
+        # The sweep hurries until it has found someone, and then takes its time.
+        for _ in range(ceil(len(self._sweep) * (frame.time_s - pair.previous.time_s) / 0.2)):
+            if not self._sweep or (known and frame.time_s < self._swept_s + (3 if self._sweep[0].angle else 1)):
+                break
+            self._swept_s = frame.time_s
+            yield from self._sweep_over(frame, self._sweep.popleft(), known)
+
+    def holds_up(self, frame: Frame, estimate: Estimate, box: Box) -> bool:
+        """Whether a pose on something still is also clear in other crops. That of a chair hangs on one lucky crop."""
+        assert frame.colour is not None
+        if estimate.clarity > _CLEAR + 0.05:
+            return True
+        if any(_are_alike(thing, box) for thing in self._furniture):
+            return False
+        (x, y, side, angle), mirrored = estimate.crop, np.ascontiguousarray(frame.colour[:, ::-1])
+        margin = 0.0
+        for is_mirrored, zoom, turn in _OTHER_CROPS:
+            crop = (
+                Crop(mirrored.shape[1] - x, y, side * zoom, turn - angle)
+                if is_mirrored
+                else Crop(x, y, side * zoom, turn + angle)
+            )
+            other = estimate_pose(mirrored if is_mirrored else frame.colour, crop)
+            margin += other.clarity * other.pose.confidence - self._parameters.min_clarity
+            if abs(margin) > 0.25:
+                break
+        if margin < 0:
+            self._furniture.append(box)
+        return margin >= 0
 
     def head_score(self, frame: Frame, estimate: Estimate, length: float) -> float:
         """How sure the detector is of a head where this pose has one."""
@@ -77,34 +102,43 @@ class Search:
             crops = [Crop.around(box, 1.4, angle) for angle in angles[: 2 if box.width > box.height else 1]]
         return self._clearest(frame, crops)
 
+    def _sweep_over(self, frame: Frame, region: Crop, known: list[Box]) -> Iterator[Estimate]:
+        """It happens once, so it takes nothing from the passes that motion may need."""
+        passes = self._passes
+        yield from self._detect(frame, region, known)
+        self._passes = passes
+
     def _in_motion(self, pair: FramePair, moving: list[Box], known: list[Box]) -> Iterator[Estimate]:
         frame, min_size_px = pair.frame, self._parameters.min_size_px
         self._searched = [place for place in self._searched if frame.time_s < place.due_s + _LONGEST_WAIT_S]
-        for box in moving:
-            if self._passes < 1:
-                return
-            if box.long_side < 0.5 * min_size_px or _is_explained(box, known):
+        for box in _stacked([box for box in moving if not _is_explained(box, known)]):
+            if box.long_side < 0.5 * min_size_px or _is_explained(box, known) or _is_entering(box, frame):
+                continue
+            # Half of the passes are kept for motion that is larger than all that was searched in vain.
+            is_largest = all(box.area > 0.8 * place.box.area for place in self._searched)
+            if self._passes < (1 if is_largest else _SAVED_PASSES / 2):
                 continue
             place = next((place for place in self._searched if _are_alike(place.box, box)), None)
             if place is None:
                 self._searched.append(place := _Searched(box))
-            if frame.time_s < place.due_s:
-                continue
-            place.box, place.times = box, place.times + 1
-            place.due_s = frame.time_s + min(_FIRST_WAIT_S * 1.6 ** min(place.times - 1, 20), _LONGEST_WAIT_S)
-            body = box
-            if (foreground := self._background.foreground(pair, box)) and not _is_explained(foreground.box, known):
-                body = foreground.box if 1 < foreground.box.long_side / box.long_side < 4 else box
-            angles = (0.0, pi / 2, -pi / 2) if body.width > 1.5 * body.height and place.times % 2 else (0.0,)
-            found = self._clearest(frame, [Crop.around(body, 1.4, angle) for angle in angles])
-            if found is None or found.clarity < _CLEAR:
-                # What moves may be only an arm or a head, so the detector looks all around it.
-                whole = Crop.around(_bounds(frame), 1.0)
-                region = Crop.around(body, 3.0 if place.times % 2 else 6.0)
-                if region.side > 0.25 * whole.side:
-                    yield from self._detect(frame, region if region.side < whole.side else whole, known)
-            if found:
-                yield found
+            if frame.time_s >= place.due_s:
+                place.times += 1
+                place.due_s = frame.time_s + min(_FIRST_WAIT_S * 1.6 ** min(place.times - 1, 20), _LONGEST_WAIT_S)
+                yield from self._at(pair, box, place.times, known)
+
+    def _at(self, pair: FramePair, box: Box, attempt: int, known: list[Box]) -> Iterator[Estimate]:
+        frame, foreground = pair.frame, self._background.foreground(pair, box)
+        if foreground and not _is_explained(foreground.box, known) and 1 < foreground.box.long_side / box.long_side < 4:
+            box = foreground.box
+        angles = (0.0, pi / 2, -pi / 2) if box.width > 1.5 * box.height and attempt % 2 else (0.0,)
+        found = self._clearest(frame, [Crop.around(box, 1.4, angle) for angle in angles])
+        if found is None or found.clarity < _CLEAR:
+            # What moves may be only an arm or a head, so the detector looks all around it.
+            whole, region = Crop.around(_bounds(frame), 1.0), Crop.around(box, 2.0 if attempt % 2 else 5.0)
+            if region.side > 0.25 * whole.side:
+                yield from self._detect(frame, region if region.side < whole.side else whole, known)
+        if found:
+            yield found
 
     def _detect(self, frame: Frame, region: Crop, known: list[Box]) -> Iterator[Estimate]:
         for crop in self._detections(frame, region, known):
@@ -114,8 +148,10 @@ class Search:
     def _detections(self, frame: Frame, region: Crop, known: list[Box]) -> Iterator[Crop]:
         assert frame.colour is not None
         self._spend()
-        for _, head, crop in detect_people(frame.colour, region)[: self._parameters.max_people + 1]:
-            if not any(box.contains(*head) for box in known):
+        for rank, (score, head, crop) in enumerate(
+            detect_people(frame.colour, region)[: self._parameters.max_people + 1]
+        ):
+            if (score > 0.5 or not (rank or known)) and not any(box.contains(*head) for box in known):
                 yield crop
 
     def _clearest(self, frame: Frame, crops: list[Crop]) -> Estimate | None:
@@ -152,7 +188,9 @@ def _sweep_regions(frame: Frame) -> list[Crop]:
     """Looked at once, for people who keep still from the start: closer, and turned for those who lie."""
     rows, columns = frame.grey.shape
     whole, side = Crop.around(_bounds(frame), 1.0), 0.55 * max(rows, columns)
-    xs, ys = (np.linspace(side / 2, length - side / 2, ceil(2 * length / side - 1.7)) for length in (columns, rows))
+    xs, ys = (
+        np.linspace(side / 2, length - side / 2, max(ceil(2 * length / side - 1.7), 0)) for length in (columns, rows)
+    )
     tiles = [Crop(x, y, side) for x in xs.tolist() or [whole.x] for y in ys.tolist() or [whole.y]]
     tiles.sort(key=lambda tile: abs(tile.x - whole.x))
     return tiles + [region._replace(angle=angle) for region in (whole, *tiles) for angle in (pi / 2, -pi / 2)]
@@ -162,6 +200,24 @@ def _is_explained(box: Box, known: list[Box]) -> bool:
     return sum(box.overlap(person.widened(0.1 * person.long_side)) for person in known) > 0.6 * box.area
 
 
+def _stacked(boxes: list[Box]) -> list[Box]:
+    """Clothes of the background's colour cut a body in pieces. Join those that are above each other."""
+    joined: list[Box] = []
+    for box in boxes:
+        for index, other in enumerate(joined):
+            across, down = box.gaps(other)
+            if across < -0.5 * min(box.width, other.width) and down < 0.2 * max(box.height, other.height):
+                joined[index] = other.union(box)
+                break
+        else:
+            joined.append(box)
+    return joined
+
+
+def _is_entering(box: Box, frame: Frame) -> bool:
+    """A sliver at the side of the picture, in which there is nobody to see yet."""
+    return box.width < 0.2 * box.height and min(box.left, frame.grey.shape[1] - box.right) < 0.1 * box.height
+
+
 def _are_alike(one: Box, other: Box) -> bool:
-    """Whether the second is the first again, or a part of it."""
-    return one.overlap(other) > 0.5 * other.area
+    return one.overlap(other) > max(0.6 * other.area, 0.2 * one.area)

@@ -1,6 +1,7 @@
 """One person's poses over the last second or so."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from math import dist, exp, inf, log
 
 import cv2
@@ -8,7 +9,7 @@ import numpy as np
 
 from pipeline.actors.patches import cut_patch
 from pipeline.actors.person.blazepose import Estimate
-from pipeline.actors.person.body import body_box, body_length, clothing, labelled_distance, turned
+from pipeline.actors.person.body import body_box, body_centre, body_length, clothing, labelled_distance, turned
 from pipeline.actors.person.joints import HIPS, MAIN, TRUNK
 from pipeline.actors.person.parameters import PersonParameters
 from pipeline.actors.view import Box, FramePair, Pose, View
@@ -23,7 +24,7 @@ _TURN_PASSES = 3
 """The network must say this many times in a row that someone faces the other way."""
 
 
-@dataclass(slots=True)
+@dataclass
 class Sample:
     """A person in one frame."""
 
@@ -48,10 +49,11 @@ class Sample:
         assert self.pair.frame.colour is not None
         return self.pair.frame.colour
 
-    @property
-    def place(self) -> Floats:
+    @cached_property
+    def place(self) -> tuple[float, float]:
         """The middle of the body, in coordinates that stay put while the camera moves."""
-        return np.add(self.box.centre, (self.pair.drift_x, self.pair.drift_y))
+        x, y = body_centre(self.pose, self.box)
+        return x + self.pair.drift_x, y + self.pair.drift_y
 
 
 class Track:
@@ -76,7 +78,7 @@ class Track:
         self.recoveries, self.recovered_s = 0, -inf
         """The attempts to find a better pose since the last clear one, and the time of the latest."""
         self._clothing = _clothing(self.latest)
-        self._velocity: Floats = np.zeros(2)
+        self.velocity: Floats = np.zeros(2)
         self._is_fast = False
         self._carried = self._passes = self._contradictions = 0
 
@@ -97,21 +99,20 @@ class Track:
         """Take the last pose into the next frame, as far as the picture under it moved."""
         last, time_s = self.latest, pair.frame.time_s
         step_s, pose, box = time_s - last.time_s, last.pose, last.box
-        is_moving = any(blob.overlap(box) > 0.3 * min(blob.area, box.area) for blob in moving)
-        if is_moving:
+        if moves := is_moving(box, moving):
             self.moved_s, self.has_moved = time_s, True
         if self.is_lost:
             pose = pose._replace(confidence=max(min(pose.confidence, 0.5) * exp(-abs(step_s)), 0.1))
         camera = np.array([last.pair.drift_x - pair.drift_x, last.pair.drift_y - pair.drift_y])
-        shift = camera + self._velocity * step_s
+        shift = camera + self.velocity * step_s
         if self.is_occluded or not last.is_seen:
             self._is_fast = False
-        elif is_moving or pair.camera is not None:
+        elif moves or pair.camera is not None:
             shift = _flow(last, pair.frame, shift)
-            self._velocity += ((shift - camera) / step_s - self._velocity) * (1 - exp(-abs(step_s) / 0.4))
+            self.velocity += ((shift - camera) / step_s - self.velocity) * (1 - exp(-abs(step_s) / 0.4))
             self._is_fast = abs((shift[1] - camera[1]) / step_s) > self._parameters.fast_speed * last.length
         else:
-            shift, self._velocity, self._is_fast = camera, 0.5 * self._velocity, False
+            shift, self.velocity, self._is_fast = camera, 0.5 * self.velocity, False
         if shift.any():
             self.crop, pose = self.crop.shifted(*shift.tolist()), pose._replace(points=pose.points + shift)
             box = body_box(pose, pair.frame.grey.shape)
@@ -156,7 +157,7 @@ class Track:
         """The pose is lost, but the body is in this box."""
         latest = self.latest
         shift = np.subtract(box.centre, body_box(latest.pose, latest.pair.frame.grey.shape).centre)
-        latest.pose, latest.box = latest.pose._replace(points=latest.pose.points + shift), box
+        self.samples[-1] = replace(latest, pose=latest.pose._replace(points=latest.pose.points + shift), box=box)
         self.crop = self.crop.shifted(*shift.tolist())
 
     def hide(self) -> None:
@@ -204,6 +205,10 @@ class Track:
         is_cut_off = speed_x != 0 and not 0.1 * size < now.pose.points[HIPS, 0].mean() < columns - 0.1 * size
         is_resting = all(sample.is_resting for sample in near if sample.time_s >= time_s)
         return View(self.number, pair, x, y, size, speed_x, now.box, False, speed_y, is_cut_off, is_resting, now.pose)
+
+
+def is_moving(box: Box, moving: list[Box]) -> bool:
+    return any(blob.overlap(box) > 0.3 * min(blob.area, box.area) for blob in moving)
 
 
 def _clothing(sample: Sample) -> Floats:

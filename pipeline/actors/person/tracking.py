@@ -10,7 +10,7 @@ from pipeline.actors.person.blazepose import Estimate, estimate_pose
 from pipeline.actors.person.body import is_same_body
 from pipeline.actors.person.parameters import PersonParameters
 from pipeline.actors.person.search import Search
-from pipeline.actors.person.track import Sample, Track
+from pipeline.actors.person.track import Sample, Track, is_moving
 from pipeline.actors.view import Box, FramePair, View
 
 _COAST_S = 0.8
@@ -48,7 +48,7 @@ class PoseTracker:
         self._measure([track for track in self.tracks if track.is_due])
         known = [track.latest.box for track in self.tracks if not track.is_lost]
         for estimate in self._search.find(pair, moving, known):
-            if taker := self._admit(pair, estimate):
+            if taker := self._admit(waiting[-1], estimate):
                 known.append(taker.latest.box)
         for track in list(self.tracks):
             if not self._is_present(track):
@@ -96,6 +96,14 @@ class PoseTracker:
     def _judge(self, track: Track, estimate: Estimate | None) -> None:
         """Take a clear pose. Otherwise ask the background whether anyone is there, and look for a better one."""
         parameters, now = self._parameters, track.latest
+        is_unchanged = (
+            track.number and not track.is_lost and track.moved_s <= track.measured_s and now.pair.camera is None
+        )
+        if is_unchanged and (
+            estimate is None or estimate.clarity < min(track.estimate.clarity, parameters.min_clarity + _SURE)
+        ):
+            # Nothing has moved, so a worse reading is no news.
+            estimate = Estimate(now.pose, track.crop, track.estimate.clarity)
         margin = estimate.clarity - parameters.min_clarity if estimate else -inf
         if margin > _SURE:
             track.recoveries = 0
@@ -130,15 +138,16 @@ class PoseTracker:
         if body:
             track.move_to(body)
         if body or (foreground is None and is_alone and now.time_s - track.measured_s < _COAST_S):
-            track.seen_s, now.is_seen = now.time_s, True
+            track.seen_s, track.latest.is_seen = now.time_s, True
 
     def _look(self, track: Track) -> Estimate | None:
         estimate = estimate_pose(track.latest.colour, track.crop)
         return estimate if estimate.pose.confidence >= self._parameters.min_confidence else None
 
-    def _admit(self, pair: FramePair, estimate: Estimate) -> Track | None:
+    def _admit(self, moment: Moment, estimate: Estimate) -> Track | None:
         """Give a pose that the search found to the person whose it is, or to a new track."""
-        parameters, found = self._parameters, Sample.of(pair, estimate.pose)
+        parameters, pair = self._parameters, moment.pair
+        found = Sample.of(pair, estimate.pose)
         if estimate.clarity < parameters.min_clarity - 0.06 or found.length < parameters.min_size_px:
             return None
         for track in self.tracks:
@@ -160,9 +169,15 @@ class PoseTracker:
             nearest.correct(estimate, self._settled_s)
             self._search.refund()
             return nearest
-        self.tracks.append(track := Track(pair, estimate, parameters))
-        if track.evidence < parameters.min_evidence:
+        track = Track(pair, estimate, parameters)
+        if pair.camera is None and not is_moving(found.box, moment.moving):
+            # More passes over a picture that does not change would add no evidence.
+            if not self._search.holds_up(pair.frame, estimate, found.box):
+                return None
+            track.evidence = parameters.min_evidence
+        elif track.evidence < parameters.min_evidence:
             track.evidence += max(self._search.head_score(pair.frame, estimate, found.length) - 0.55, 0)
+        self.tracks.append(track)
         return track
 
     def _confirm(self, track: Track, waiting: Sequence[Moment]) -> None:
@@ -174,6 +189,7 @@ class PoseTracker:
             # They kept still for so long that they were taken for a part of the scene.
             self._background.forget(first.box)
         past = Track(first.pair, track.first, self._parameters)
+        past.velocity = track.velocity.copy()
         for pair, moving in reversed([moment for moment in waiting if moment.pair.frame.time_s < first.time_s]):
             past.carry(pair, moving)
             if past.is_due:
