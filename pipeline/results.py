@@ -21,6 +21,12 @@ class ModelInfo(Result):
     method: str
 
 
+class Confusion(Result):
+    labels: list[str]
+    counts: list[list[int]] = Field(description="Row: the true label. Column: the best match.")
+    no_motion: list[int] = Field(description="Per true label, the clips that had no best match.")
+
+
 class VideoInfo(Result):
     """The video as it was decoded, whatever its header claims."""
 

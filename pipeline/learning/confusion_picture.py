@@ -3,7 +3,7 @@
 from PIL import Image, ImageDraw
 
 from pipeline.drawing.text import INK, MUTED, PAPER, Colour, blend, draw_text, shorten, text_width, upright_text
-from pipeline.learning.report import Confusion
+from pipeline.results import Confusion
 
 _RIGHT: Colour = (23, 92, 166)
 _WRONG: Colour = (196, 62, 28)

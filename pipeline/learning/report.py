@@ -8,7 +8,7 @@ from statistics import fmean
 from pydantic import Field
 
 from pipeline.learning.datasets import LabelledClip, SkippedClip
-from pipeline.results import ModelInfo, Result, Status, Verdict
+from pipeline.results import Confusion, ModelInfo, Result, Status, Verdict
 
 
 @dataclass(frozen=True)
@@ -29,12 +29,6 @@ class Misread(Result):
     best_match: str | None
     status: Status
     times: int = Field(description="Above 1 only under `one-shot`, which judges each clip once per other subject.")
-
-
-class Confusion(Result):
-    labels: list[str]
-    counts: list[list[int]] = Field(description="Row: the true label. Column: the best match.")
-    no_motion: list[int] = Field(description="Per true label, the clips that had no best match.")
 
 
 class Distances(Result):

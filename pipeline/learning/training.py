@@ -88,6 +88,7 @@ def train(
             optimistic=plan.optimistic,
             recall=figures.recall,
             notes=list(plan.notes),
+            confusion=figures.confusion if plan.measurable else None,
         ),
         Provenance(clip_hashes=sorted({sample.source for sample in learned}), subjects=subjects),
     )

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import Field, JsonValue
 
 from pipeline.recognition.recognizer import Recognizer
-from pipeline.results import Result, ScoreType
+from pipeline.results import Confusion, Result, ScoreType
 
 FORMAT_VERSION = 2
 
@@ -33,6 +33,7 @@ class CrossValidation(Result):
     optimistic: bool = Field(description="The same person may have been on both sides of a split.")
     recall: dict[str, float] = Field(description="Share of each label's clips that were matched to it.")
     notes: list[str] = Field(description="What to bear in mind about the figure, or why there is none.")
+    confusion: Confusion | None = Field(default=None, description="Null without an accuracy, or from release 0.1.")
 
 
 class Manifest(Result):

@@ -14,12 +14,13 @@ from service.api.api_key import load_key
 from service.api.openapi import complete_document
 from service.api.origins import CrossSiteGuard
 from service.api.request_log import RequestLog
-from service.api.routes import examples, health, jobs, models, page, recognition, rollout, stream
+from service.api.routes import examples, health, jobs, methods, models, page, previews, recognition, rollout, stream
 from service.api.runtime import Runtime, start_runtime
 from service.monitoring.metrics import Metrics
 from service.settings import Settings
 
-_ROUTERS = [routes.router for routes in (recognition, stream, models, examples, jobs, rollout, health)]
+_ROUTERS = [routes.router for routes in (recognition, stream, models, examples, jobs, methods, rollout, health)]
+_ROUTERS += [previews.uploads, previews.examples]
 _SWAGGER_UI = {
     "tryItOutEnabled": True,
     "displayRequestDuration": True,

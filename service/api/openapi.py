@@ -33,9 +33,18 @@ def complete_document(app: FastAPI, routers: Iterable[APIRouter], settings: Sett
         components["securitySchemes"] = {"key": _KEY_SCHEME}
         for operations in document["paths"].values():
             for operation in operations.values():
+                _blank_file_pickers(operation)
                 if operation["operationId"] in keyed:
                     operation["security"] = [{"key": []}]
                     operation["responses"]["401"] = problems.documented(401)[401]
         return document
 
     app.openapi = openapi  # type: ignore[method-assign]
+
+
+def _blank_file_pickers(operation: dict[str, Any]) -> None:
+    """Without a default, Swagger UI's Reset fills a file picker with the word "string", and sends that as the file."""
+    for content in operation.get("requestBody", {}).get("content", {}).values():
+        for schema in (content["schema"], *content["schema"].get("properties", {}).values()):
+            if schema.get("format") == "binary":
+                schema["default"] = ""

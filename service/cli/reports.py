@@ -4,7 +4,8 @@ import shlex
 from collections.abc import Sequence
 
 from pipeline.learning.datasets import SkippedClip
-from pipeline.learning.report import Candidate, Confusion, Distances, Report
+from pipeline.learning.report import Candidate, Distances, Report
+from pipeline.results import Confusion
 from pipeline.store import DEFAULT_ALIAS, DEFAULT_STORE, CrossValidation, Manifest, ModelStore, VersionId
 from service.cli.terminal import print_notes, print_table, say
 

@@ -10,8 +10,8 @@ from service.api.api_key import load_key
 from service.settings import read_settings
 
 PROBES = {"/health/live", "/health/ready", "/metrics"}
-RECOGNITION = {"/recognize", "/timeline", "/explain"}
-MODELS = {"/models", "/models/{name}", "/models/{name}/versions/{version}"}
+RECOGNITION = {"/recognize", "/timeline", "/explain", "/preview"}
+MODELS = {"/models", "/models/{name}", "/models/{name}/versions/{version}", "/methods"}
 
 
 def open_operations(server):

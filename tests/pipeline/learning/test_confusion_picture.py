@@ -2,7 +2,7 @@ import numpy as np
 
 from pipeline.drawing.text import shorten, text_width, upright_text
 from pipeline.learning.confusion_picture import draw_confusion
-from pipeline.learning.report import Confusion
+from pipeline.results import Confusion
 
 
 def picture(labels, counts=((3, 0), (0, 3))):
