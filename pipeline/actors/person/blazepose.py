@@ -100,8 +100,8 @@ def estimate_pose(colour: Pixels, crop: Crop) -> Estimate:
     world[:, :2] = world[:, :2] @ crop.rotation.T
     is_inside = ((points[:33] >= 0) & (points[:33] <= colour.shape[1::-1])).all(axis=1)
     visibility = _sigmoid(landmarks[:33, 3]) * np.where(is_inside, 1.0, 0.1)
-    weights = visibility[MAIN] + 0.01
-    clarity = float(weights @ peaks[MAIN] / weights.sum())
+    # Half a joint of low heat is added, so that one or two lucky joints cannot make a clear pose.
+    clarity = float((visibility[MAIN] @ peaks[MAIN] + 0.15) / (visibility[MAIN].sum() + 0.5))
     pose = Pose(points[:33], world, visibility, float(presence[0]))
     return Estimate(pose, Crop.aligned(points[33], points[34]), clarity)
 

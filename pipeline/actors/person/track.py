@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from math import dist, exp, inf, log
+from math import dist, exp, hypot, inf, log
 
 import cv2
 import numpy as np
@@ -18,6 +18,7 @@ from pipeline.video.frame import Frame
 
 _FLOW_PX = 64
 _REST_S = 0.5
+_PASSING_S = 1.5
 _OTHER_CLOTHES = 100
 """The difference in colour levels that alone rules out that two poses are of one person."""
 _TURN_PASSES = 3
@@ -69,8 +70,8 @@ class Track:
         self.evidence = estimate.clarity - parameters.min_clarity
         self.born_s = self.measured_s = self.tried_s = self.seen_s = self.moved_s = pair.frame.time_s
         self.has_moved = False
-        self.was_apart = False
-        """Seen, at some time, clear of everyone else."""
+        self.apart: Sample | None = None
+        """The last time that they were clear of everyone else."""
         self.is_lost = False
         """The last pass did not find them."""
         self.is_occluded = False
@@ -95,6 +96,10 @@ class Track:
         )
         return self._is_fast or abs(time_s - self.tried_s) >= interval_s
 
+    def mark_apart(self) -> None:
+        if not self.is_lost:
+            self.apart = self.latest
+
     def carry(self, pair: FramePair, moving: list[Box]) -> None:
         """Take the last pose into the next frame, as far as the picture under it moved."""
         last, time_s = self.latest, pair.frame.time_s
@@ -105,7 +110,7 @@ class Track:
             pose = pose._replace(confidence=max(min(pose.confidence, 0.5) * exp(-abs(step_s)), 0.1))
         camera = np.array([last.pair.drift_x - pair.drift_x, last.pair.drift_y - pair.drift_y])
         shift = camera + self.velocity * step_s
-        if self.is_occluded or not last.is_seen:
+        if self.is_occluded or not last.is_seen or self._is_passing(last):
             self._is_fast = False
         elif moves or pair.camera is not None:
             shift = _flow(last, pair.frame, shift)
@@ -142,7 +147,8 @@ class Track:
         self.measured_s = self.seen_s = self.tried_s = carried.time_s
         self.is_lost = self.is_occluded = False
         self.evidence = 0.8 * self.evidence + max(estimate.clarity - self._parameters.min_clarity, -0.04)
-        self._clothing += max(0.1, 1 / (self._passes + 2)) * (_clothing(self.latest) - self._clothing)
+        if self.apart and carried.time_s - self.apart.time_s < _REST_S / 2:
+            self._clothing += max(0.1, 1 / (self._passes + 2)) * (_clothing(self.latest) - self._clothing)
         self._carried, self._passes = 0, self._passes + 1
 
     def mismatch(self, found: Sample) -> float:
@@ -151,7 +157,10 @@ class Track:
         unknown_s = found.time_s - self.measured_s
         reach = max(last.length, found.length) * min(0.6 + unknown_s, 1.5)
         colours = float(np.abs(_clothing(found) - self._clothing).mean()) / _OTHER_CLOTHES
-        return dist(last.box.centre, found.box.centre) / reach + 0.5 * abs(log(found.length / last.length)) + colours
+        distance = dist(last.place, found.place)
+        if self.apart and self._is_passing(last):
+            distance = dist(self.apart.place + self.velocity * (found.time_s - self.apart.time_s), found.place)
+        return distance / reach + 0.5 * abs(log(found.length / last.length)) + colours
 
     def move_to(self, box: Box) -> None:
         """The pose is lost, but the body is in this box."""
@@ -167,6 +176,11 @@ class Track:
 
     def hide_carried(self) -> None:
         del self.samples[len(self.samples) - self._carried :]
+
+    def _is_passing(self, now: Sample) -> bool:
+        """They have just walked into someone else, so their old course says more than the picture does."""
+        is_walking = hypot(*self.velocity) > 0.25 * now.length
+        return self.apart is not None and is_walking and 0 < now.time_s - self.apart.time_s < _PASSING_S
 
     def _facing(self, pose: Pose) -> tuple[Pose, bool]:
         """The pose with a passing swap of left and right undone, and whether a lasting one was accepted."""

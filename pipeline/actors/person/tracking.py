@@ -8,6 +8,7 @@ from typing import NamedTuple
 from pipeline.actors.person.background import Background
 from pipeline.actors.person.blazepose import Estimate, estimate_pose
 from pipeline.actors.person.body import is_same_body
+from pipeline.actors.person.joints import HIPS
 from pipeline.actors.person.parameters import PersonParameters
 from pipeline.actors.person.search import Search
 from pipeline.actors.person.track import Sample, Track, is_moving
@@ -43,6 +44,12 @@ class PoseTracker:
     def update(self, waiting: Sequence[Moment]) -> None:
         """Follow everyone into the last of the moments whose views have not been given out."""
         pair, moving = waiting[-1]
+        for track in self.tracks:
+            if not any(
+                other is not track and other.number and other.latest.is_seen and _are_close(track, other)
+                for other in self.tracks
+            ):
+                track.mark_apart()
         for track in self.tracks:
             track.carry(pair, moving)
         self._measure([track for track in self.tracks if track.is_due])
@@ -87,11 +94,9 @@ class PoseTracker:
                 self._judge(track, looks[given[track]] if track in given else None)
                 continue
             track.is_lost = track.is_occluded = True
-            if not track.was_apart:
+            if track.apart is None:
                 # They are one person who was found twice.
                 track.seen_s = -inf
-        for track in given:
-            track.was_apart |= not any(track is not other and _are_close(track, other) for other in given)
 
     def _judge(self, track: Track, estimate: Estimate | None) -> None:
         """Take a clear pose. Otherwise ask the background whether anyone is there, and look for a better one."""
@@ -169,6 +174,9 @@ class PoseTracker:
             nearest.correct(estimate, self._settled_s)
             self._search.refund()
             return nearest
+        if abs(estimate.crop.angle) > 2 and estimate.pose.visibility[HIPS].max() < 0.5:
+            # A face that is upside down and has no body is the front of a car sooner than a person.
+            return None
         track = Track(pair, estimate, parameters)
         if pair.camera is None and not is_moving(found.box, moment.moving):
             # More passes over a picture that does not change would add no evidence.
