@@ -9,7 +9,7 @@ import numpy as np
 
 from pipeline.actors.person.background import Background
 from pipeline.actors.person.blazepose import Crop, Estimate, detect_people, estimate_pose
-from pipeline.actors.person.joints import NOSE
+from pipeline.actors.person.joints import NOSE, SHOULDERS
 from pipeline.actors.person.parameters import PersonParameters
 from pipeline.actors.view import Box, FramePair
 from pipeline.video.frame import Frame
@@ -86,6 +86,11 @@ class Search:
         detections = detect_people(frame.colour, estimate.crop)
         nose = estimate.pose.points[NOSE]
         return max((score for score, head, _ in detections if dist(head, nose) < 0.15 * length), default=0.0)
+
+    def is_close_up(self, frame: Frame, estimate: Estimate, length: float) -> bool:
+        """Whether a pose without hips is believable. The network sees a huge face in the front of a car."""
+        has_shoulders = estimate.pose.visibility[SHOULDERS].max() > 0.5
+        return abs(estimate.crop.angle) < 2 and (has_shoulders or self.head_score(frame, estimate, length) > 0.85)
 
     def refund(self) -> None:
         """A search that found a person was not wasted."""

@@ -174,8 +174,9 @@ class PoseTracker:
             nearest.correct(estimate, self._settled_s)
             self._search.refund()
             return nearest
-        if abs(estimate.crop.angle) > 2 and estimate.pose.visibility[HIPS].max() < 0.5:
-            # A face that is upside down and has no body is the front of a car sooner than a person.
+        if estimate.pose.visibility[HIPS].max() < 0.5 and not self._search.is_close_up(
+            pair.frame, estimate, found.length
+        ):
             return None
         track = Track(pair, estimate, parameters)
         if pair.camera is None and not is_moving(found.box, moment.moving):
