@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from pipeline.actors.person.blazepose import Crop, Estimate
 from pipeline.actors.person.joints import ANKLES, EARS, HIPS, KNEES, MAIN, MIRRORED, SHOULDERS, TRUNK
 from pipeline.actors.view import Box, Pose
 from pipeline.arrays import Floats, Pixels
@@ -38,6 +39,15 @@ def body_box(pose: Pose, shape: tuple[int, ...]) -> Box:
     high = np.maximum(points.max(axis=0) + 0.07 * scale, head + 0.16 * scale)
     low = np.clip(low, 0, (shape[1] - 1, shape[0] - 1))
     return Box(*low.tolist(), *np.clip(high, low + 1, shape[1::-1]).tolist())
+
+
+def is_in_frame(box: Box, crop: Crop) -> bool:
+    """Of someone who has left, a sliver stays, and the network sees poses in the border that is repeated there."""
+    return min(box.width, box.height) > 0.04 * crop.side
+
+
+def is_found(estimate: Estimate, shape: tuple[int, ...], min_confidence: float) -> bool:
+    return estimate.pose.confidence >= min_confidence and is_in_frame(body_box(estimate.pose, shape), estimate.crop)
 
 
 def body_centre(pose: Pose, box: Box) -> tuple[float, float]:

@@ -9,6 +9,7 @@ import numpy as np
 
 from pipeline.actors.person.background import Background
 from pipeline.actors.person.blazepose import Crop, Estimate, detect_people, estimate_pose
+from pipeline.actors.person.body import is_found
 from pipeline.actors.person.joints import NOSE, SHOULDERS
 from pipeline.actors.person.parameters import PersonParameters
 from pipeline.actors.view import Box, FramePair
@@ -90,7 +91,8 @@ class Search:
     def is_close_up(self, frame: Frame, estimate: Estimate, length: float) -> bool:
         """Whether a pose without hips is believable. The network sees a huge face in the front of a car."""
         has_shoulders = estimate.pose.visibility[SHOULDERS].max() > 0.5
-        return abs(estimate.crop.angle) < 2 and (has_shoulders or self.head_score(frame, estimate, length) > 0.85)
+        tilt = abs(estimate.crop.angle)
+        return (has_shoulders and tilt < 1) or (tilt < 2 and self.head_score(frame, estimate, length) > 0.85)
 
     def refund(self) -> None:
         """A search that found a person was not wasted."""
@@ -119,9 +121,8 @@ class Search:
         for box in _stacked([box for box in moving if not _is_explained(box, known)]):
             if box.long_side < 0.5 * min_size_px or _is_explained(box, known) or _is_entering(box, frame):
                 continue
-            # Half of the passes are kept for motion that is larger than all that was searched in vain.
-            is_largest = all(box.area > 0.8 * place.box.area for place in self._searched)
-            if self._passes < (1 if is_largest else _SAVED_PASSES / 2):
+            # Half of the passes are kept for motion that is large enough to be a whole body.
+            if self._passes < (1 if box.long_side > 1.5 * min_size_px else _SAVED_PASSES / 2):
                 continue
             place = next((place for place in self._searched if _are_alike(place.box, box)), None)
             if place is None:
@@ -173,7 +174,7 @@ class Search:
             before, best = best, self._better(frame, best.crop, best)
             if best.clarity < before.clarity + 0.05:
                 break
-        return best if best.pose.confidence >= parameters.min_confidence else None
+        return best if is_found(best, frame.grey.shape, parameters.min_confidence) else None
 
     def _better(self, frame: Frame, crop: Crop, best: Estimate | None) -> Estimate:
         assert frame.colour is not None

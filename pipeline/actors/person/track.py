@@ -1,7 +1,7 @@
 """One person's poses over the last second or so."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from math import dist, exp, hypot, inf, log
 
 import cv2
@@ -9,7 +9,15 @@ import numpy as np
 
 from pipeline.actors.patches import cut_patch
 from pipeline.actors.person.blazepose import Estimate
-from pipeline.actors.person.body import body_box, body_centre, body_length, clothing, labelled_distance, turned
+from pipeline.actors.person.body import (
+    body_box,
+    body_centre,
+    body_length,
+    clothing,
+    is_in_frame,
+    labelled_distance,
+    turned,
+)
 from pipeline.actors.person.joints import HIPS, MAIN, TRUNK
 from pipeline.actors.person.parameters import PersonParameters
 from pipeline.actors.view import Box, FramePair, Pose, View
@@ -70,6 +78,8 @@ class Track:
         self.evidence = estimate.clarity - parameters.min_clarity
         self.born_s = self.measured_s = self.tried_s = self.seen_s = self.moved_s = pair.frame.time_s
         self.has_moved = False
+        self.motion: Box | None = None
+        """What moved at their place in the latest frame."""
         self.apart: Sample | None = None
         """The last time that they were clear of everyone else."""
         self.is_lost = False
@@ -96,15 +106,12 @@ class Track:
         )
         return self._is_fast or abs(time_s - self.tried_s) >= interval_s
 
-    def mark_apart(self) -> None:
-        if not self.is_lost:
-            self.apart = self.latest
-
     def carry(self, pair: FramePair, moving: list[Box]) -> None:
         """Take the last pose into the next frame, as far as the picture under it moved."""
         last, time_s = self.latest, pair.frame.time_s
         step_s, pose, box = time_s - last.time_s, last.pose, last.box
-        if moves := is_moving(box, moving):
+        self.motion = motion_at(box, moving)
+        if self.motion:
             self.moved_s, self.has_moved = time_s, True
         if self.is_lost:
             pose = pose._replace(confidence=max(min(pose.confidence, 0.5) * exp(-abs(step_s)), 0.1))
@@ -112,7 +119,7 @@ class Track:
         shift = camera + self.velocity * step_s
         if self.is_occluded or not last.is_seen or self._is_passing(last):
             self._is_fast = False
-        elif moves or pair.camera is not None:
+        elif self.motion or pair.camera is not None:
             shift = _flow(last, pair.frame, shift)
             self.velocity += ((shift - camera) / step_s - self.velocity) * (1 - exp(-abs(step_s) / 0.4))
             self._is_fast = abs((shift[1] - camera[1]) / step_s) > self._parameters.fast_speed * last.length
@@ -120,9 +127,11 @@ class Track:
             shift, self.velocity, self._is_fast = camera, 0.5 * self.velocity, False
         if shift.any():
             self.crop, pose = self.crop.shifted(*shift.tolist()), pose._replace(points=pose.points + shift)
-            box = body_box(pose, pair.frame.grey.shape)
+            box = _moved(box, shift, pair.frame) if self.is_lost else body_box(pose, pair.frame.grey.shape)
         is_resting = not self.has_moved or abs(time_s - self.moved_s) > _REST_S
-        self.samples.append(Sample(pair, pose, box, last.length, is_resting, last.is_seen))
+        self.samples.append(
+            Sample(pair, pose, box, last.length, is_resting, last.is_seen and is_in_frame(box, self.crop))
+        )
         self._carried += 1
 
     def correct(self, estimate: Estimate, settled_s: float) -> None:
@@ -146,7 +155,8 @@ class Track:
         self.estimate, self.crop = estimate, estimate.crop
         self.measured_s = self.seen_s = self.tried_s = carried.time_s
         self.is_lost = self.is_occluded = False
-        self.evidence = 0.8 * self.evidence + max(estimate.clarity - self._parameters.min_clarity, -0.04)
+        margin = estimate.clarity - self._parameters.min_clarity + 0.1 * self._is_walking_across()
+        self.evidence = 0.8 * self.evidence + max(margin, -0.04)
         if self.apart and carried.time_s - self.apart.time_s < _REST_S / 2:
             self._clothing += max(0.1, 1 / (self._passes + 2)) * (_clothing(self.latest) - self._clothing)
         self._carried, self._passes = 0, self._passes + 1
@@ -165,7 +175,7 @@ class Track:
     def move_to(self, box: Box) -> None:
         """The pose is lost, but the body is in this box."""
         latest = self.latest
-        shift = np.subtract(box.centre, body_box(latest.pose, latest.pair.frame.grey.shape).centre)
+        shift = np.subtract(box.centre, latest.pose.points[TRUNK].mean(axis=0))
         self.samples[-1] = replace(latest, pose=latest.pose._replace(points=latest.pose.points + shift), box=box)
         self.crop = self.crop.shifted(*shift.tolist())
 
@@ -176,6 +186,12 @@ class Track:
 
     def hide_carried(self) -> None:
         del self.samples[len(self.samples) - self._carried :]
+
+    def _is_walking_across(self) -> bool:
+        """Vehicles travel along their length. What is tall and travels sideways is nearly always a person."""
+        now, (across, down) = self.latest, np.abs(self.velocity).tolist()
+        is_tall = self.motion is not None and all(box.height > 1.5 * box.width for box in (now.box, self.motion))
+        return is_tall and across > max(0.3 * now.length, 2 * down)
 
     def _is_passing(self, now: Sample) -> bool:
         """They have just walked into someone else, so their old course says more than the picture does."""
@@ -221,8 +237,14 @@ class Track:
         return View(self.number, pair, x, y, size, speed_x, now.box, False, speed_y, is_cut_off, is_resting, now.pose)
 
 
-def is_moving(box: Box, moving: list[Box]) -> bool:
-    return any(blob.overlap(box) > 0.3 * min(blob.area, box.area) for blob in moving)
+def motion_at(box: Box, moving: list[Box]) -> Box | None:
+    blobs = [blob for blob in moving if blob.overlap(box) > 0.3 * min(blob.area, box.area)]
+    return reduce(Box.union, blobs) if blobs else None
+
+
+def _moved(box: Box, shift: Floats, frame: Frame) -> Box:
+    low = np.clip(box[:2] + shift, 0, np.subtract(frame.grey.shape[::-1], 1))
+    return Box(*low.tolist(), *np.clip(box[2:] + shift, low + 1, frame.grey.shape[::-1]).tolist())
 
 
 def _clothing(sample: Sample) -> Floats:

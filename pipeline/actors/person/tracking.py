@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from pipeline.actors.person.background import Background
 from pipeline.actors.person.blazepose import Estimate, estimate_pose
-from pipeline.actors.person.body import is_same_body
+from pipeline.actors.person.body import is_found, is_in_frame, is_same_body
 from pipeline.actors.person.joints import HIPS
 from pipeline.actors.person.parameters import PersonParameters
 from pipeline.actors.person.search import Search
-from pipeline.actors.person.track import Sample, Track, is_moving
+from pipeline.actors.person.track import Sample, Track, motion_at
 from pipeline.actors.view import Box, FramePair, View
 
 _COAST_S = 0.8
@@ -19,6 +19,8 @@ _COAST_S = 0.8
 _MIN_AREA = 0.03
 """Foreground smaller than this share of a body's length squared is not that body."""
 _RECOVERY_S = 0.15
+_BETTER = 0.04
+"""By this much another reading of a body must be better, or the two would take turns."""
 _SURE = 0.12
 """Clarity this far above `min_clarity` needs no support from the background."""
 
@@ -49,11 +51,13 @@ class PoseTracker:
                 other is not track and other.number and other.latest.is_seen and _are_close(track, other)
                 for other in self.tracks
             ):
-                track.mark_apart()
+                track.apart = track.latest
         for track in self.tracks:
             track.carry(pair, moving)
         self._measure([track for track in self.tracks if track.is_due])
-        known = [track.latest.box for track in self.tracks if not track.is_lost]
+        known = [
+            track.latest.box for track in self.tracks if not track.is_lost and (track.number or track.evidence > 0)
+        ]
         for estimate in self._search.find(pair, moving, known):
             if taker := self._admit(waiting[-1], estimate):
                 known.append(taker.latest.box)
@@ -99,55 +103,60 @@ class PoseTracker:
                 track.seen_s = -inf
 
     def _judge(self, track: Track, estimate: Estimate | None) -> None:
-        """Take a clear pose. Otherwise ask the background whether anyone is there, and look for a better one."""
-        parameters, now = self._parameters, track.latest
+        """Take a clear pose, and look into any other."""
+        now, sure = track.latest, self._parameters.min_clarity + _SURE
         is_unchanged = (
-            track.number and not track.is_lost and track.moved_s <= track.measured_s and now.pair.camera is None
+            now.is_seen and not track.is_lost and track.moved_s <= track.measured_s and now.pair.camera is None
         )
-        if is_unchanged and (
-            estimate is None or estimate.clarity < min(track.estimate.clarity, parameters.min_clarity + _SURE)
-        ):
+        if track.number and is_unchanged and (not estimate or estimate.clarity < min(track.estimate.clarity, sure)):
             # Nothing has moved, so a worse reading is no news.
             estimate = Estimate(now.pose, track.crop, track.estimate.clarity)
-        margin = estimate.clarity - parameters.min_clarity if estimate else -inf
-        if margin > _SURE:
+        clarity = estimate.clarity if estimate else 0.0
+        if clarity > sure:
             track.recoveries = 0
-        if not track.number or margin > (0 if track.moved_s == now.time_s else _SURE):
-            track.is_lost = True
-            if estimate:
-                track.correct(estimate, self._settled_s)
-            return
-        others = [other.latest for other in self.tracks if other is not track and not other.is_lost]
-        is_alone = not any(other.box.overlap(now.box) for other in others)
-        foreground = self._background.foreground(now.pair, now.box)
-        is_bare = foreground is not None and foreground.area < _MIN_AREA * now.length**2
-        fits = foreground and is_alone and not is_bare and foreground.box.long_side < 1.6 * now.length
-        body = foreground.box if foreground and fits else None
-        if is_bare:
-            # The picture is as it was before they came, so any pose there is a chair's or a coat's.
-            estimate = None
-        elif (
-            margin < 0 and is_alone and now.time_s - track.recovered_s >= _RECOVERY_S * 1.5 ** min(track.recoveries, 10)
-        ):
-            found = self._search.recover(
-                now.pair.frame, body or now.box, track.recoveries, [other.box for other in others]
-            )
-            track.recoveries, track.recovered_s = track.recoveries + 1, now.time_s
-            is_better = found and found.quality > (estimate.quality + 0.04 if estimate else 0)
-            if found and is_better and not any(is_same_body(found.pose, other.pose, other.length) for other in others):
-                estimate = found
+        elif track.number and not (track.motion and clarity > self._parameters.min_clarity):
+            estimate = self._look_into(track, estimate)
         if estimate:
             track.correct(estimate, self._settled_s)
-            return
-        track.is_lost, track.is_occluded = True, not is_alone
-        if body:
-            track.move_to(body)
-        if body or (foreground is None and is_alone and now.time_s - track.measured_s < _COAST_S):
-            track.seen_s, track.latest.is_seen = now.time_s, True
+        else:
+            track.is_lost = True
+
+    def _look_into(self, track: Track, estimate: Estimate | None) -> Estimate | None:
+        """Ask the background whether anyone is there, and seek a better pose. Failing one, follow the body's shape."""
+        now = track.latest
+        if not is_in_frame(now.box, track.crop):
+            return estimate
+        others = [other.latest for other in self.tracks if other is not track and not other.is_lost]
+        track.is_occluded = any(other.box.overlap(now.box) for other in others)
+        foreground = self._background.foreground(now.pair, now.box)
+        if foreground and foreground.area < _MIN_AREA * now.length**2:
+            # The picture is as it was before they came, so any pose there is a chair's or a coat's.
+            return None
+        if track.is_occluded:
+            return estimate
+        body = foreground.box if foreground and foreground.box.long_side < 2 * now.length else None
+        is_doubtful = not estimate or estimate.clarity < self._parameters.min_clarity
+        if is_doubtful and foreground is None and now.time_s - track.moved_s > self._parameters.carry_s:
+            # Neither the network, nor motion, nor the background has spoken for them in a long time.
+            return None
+        if is_doubtful and now.time_s - track.recovered_s >= _RECOVERY_S * 1.5 ** min(track.recoveries, 10):
+            box = body or (track.motion if track.motion and track.motion.area > 0.5 * now.box.area else now.box)
+            found = self._search.recover(now.pair.frame, box, track.recoveries, [other.box for other in others])
+            track.recoveries, track.recovered_s = track.recoveries + 1, now.time_s
+            is_theirs = found and not any(is_same_body(found.pose, other.pose, other.length) for other in others)
+            if found and is_theirs and (not estimate or found.quality > estimate.quality + _BETTER):
+                return found
+        if not estimate:
+            if body:
+                track.move_to(body)
+            patience_s = self._parameters.memory_s if track.motion else _COAST_S
+            if body or now.time_s - track.measured_s < patience_s:
+                track.seen_s, track.latest.is_seen = now.time_s, True
+        return estimate
 
     def _look(self, track: Track) -> Estimate | None:
         estimate = estimate_pose(track.latest.colour, track.crop)
-        return estimate if estimate.pose.confidence >= self._parameters.min_confidence else None
+        return estimate if is_found(estimate, track.latest.colour.shape, self._parameters.min_confidence) else None
 
     def _admit(self, moment: Moment, estimate: Estimate) -> Track | None:
         """Give a pose that the search found to the person whose it is, or to a new track."""
@@ -164,13 +173,15 @@ class PoseTracker:
             if _is_same(found, known) or (
                 is_nested and not (is_sure and track.estimate.clarity > parameters.min_clarity + _SURE)
             ):
-                if estimate.quality < track.estimate.quality + 0.04:
+                if estimate.quality < track.estimate.quality + _BETTER:
                     return None
                 track.correct(estimate, self._settled_s)
                 return track
         lost = [track for track in self.tracks if track.number and track.is_lost]
         nearest = min(lost, key=lambda track: track.mismatch(found), default=None)
-        if nearest and nearest.mismatch(found) < 1.2:
+        if nearest and nearest.mismatch(found) < (
+            2.0 if sum(bool(track.number) for track in self.tracks) == 1 else 1.2
+        ):
             nearest.correct(estimate, self._settled_s)
             self._search.refund()
             return nearest
@@ -179,7 +190,8 @@ class PoseTracker:
         ):
             return None
         track = Track(pair, estimate, parameters)
-        if pair.camera is None and not is_moving(found.box, moment.moving):
+        motion = motion_at(found.box, moment.moving)
+        if pair.camera is None and (motion is None or motion.area < 0.02 * found.box.area):
             # More passes over a picture that does not change would add no evidence.
             if not self._search.holds_up(pair.frame, estimate, found.box):
                 return None
