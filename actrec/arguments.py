@@ -1,26 +1,29 @@
 """Defaults and checks of the arguments that several of the library's calls take."""
 
 import io
-import math
 import os
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any, cast
 
 from numpy.typing import ArrayLike
 
-from actrec.errors import ConflictingInputsError, InvalidParameterError
-from actrec.video import EncodedClip, RgbFrames
+from actrec.errors import InvalidParameterError
+from actrec.video import EncodedClip, EncodedFrames, RgbFrames
 from pipeline.errors import InputError, InvalidFpsError
 from pipeline.store import DEFAULT_STORE, ModelStore
 from pipeline.store.durable import storage_errors
+from pipeline.video.encoded import folder_frames
+from pipeline.video.files import is_folder, spelled_on_disk
+from pipeline.video.limits import check_fps
 
 PathArgument = str | os.PathLike[str]
 Video = PathArgument | bytes | bytearray | memoryview | IO[bytes] | Iterable[ArrayLike]
-"""A video file's path, its content or the open file; or RGB frames, which need `fps`."""
+"""A video file's path, its content or the open file; or RGB frames or a folder of images, which need `fps`."""
 
 _UNNAMED = "The video"
 
@@ -36,23 +39,23 @@ def check_threshold(threshold: float | None) -> float | None:
 
 
 @contextmanager
-def accept_video(video: Video, fps: float | None) -> Iterator[EncodedClip | RgbFrames]:
-    """What the caller gave, in one of two forms. It can be read until the block ends."""
+def accept_video(video: Video, fps: float | None) -> Iterator[EncodedClip | EncodedFrames | RgbFrames]:
+    """What the caller gave, in one of three forms. It can be read until the block ends."""
+    check_fps(fps)
     if not isinstance(video, str | os.PathLike | bytes | bytearray | memoryview) and not hasattr(video, "read"):
         if not isinstance(video, Iterable):
             raise InputError(f"{video!r:.60} is not video. Give a path, bytes, an open file, or RGB frames with fps.")
-        if fps is None or not 0 < fps < math.inf:
-            raise InvalidFpsError(f"fps is {fps}. Give the frames' rate as a positive number, such as 25.")
+        if fps is None:
+            raise InvalidFpsError("Frames have no rate of their own. Set fps, such as to 25.")
         yield RgbFrames(video, float(fps))
-    elif fps is not None:
-        raise ConflictingInputsError("A video file has its own frame rate. Give fps only with frames.")
     elif isinstance(video, str | os.PathLike):
-        yield EncodedClip(Path(video).name or str(video), Path(video))
+        path = spelled_on_disk(Path(video))
+        yield EncodedFrames(*folder_frames(path, fps)) if is_folder(path) else EncodedClip(path.name, path, fps=fps)
     elif isinstance(video, bytes | bytearray | memoryview):
-        yield EncodedClip(_UNNAMED, bytes(video))
+        yield EncodedClip(_UNNAMED, bytes(video), fps=fps)
     else:
         with _copied(cast(IO[bytes], video)) as clip:
-            yield clip
+            yield replace(clip, fps=fps)
 
 
 @contextmanager

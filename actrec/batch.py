@@ -13,24 +13,25 @@ from actrec.errors import (
     WorkerCrashedError,
 )
 from actrec.results import Failure
-from pipeline.errors import EmptyInputError, InputError, InvalidNameError, StorageError
-from pipeline.learning.datasets.folders import is_clutter, looks_like_video
+from pipeline.errors import EmptyInputError, InputError, InvalidNameError, StorageError, UnreadableVideoError
 from pipeline.processes.cluster import cluster_workers
 from pipeline.processes.workers import Call, Workers, local_workers
 from pipeline.results import Recognition
+from pipeline.video.files import files_under, is_clip, is_folder, numbered_images, spelled_on_disk
 
 Answer = Recognition | Failure
 
 
 def find_videos(paths: Iterable[Path]) -> list[Path]:
-    """Each folder's videos at any depth. A file that was named is taken whatever it is called."""
+    """Each folder's videos and folders of frames, at any depth. A file that was named is taken whatever its name."""
     videos = []
-    for path in paths:
-        if not path.is_dir():
-            videos.append(path)
-            continue
-        visible = (file for file in path.rglob("*") if not any(map(is_clutter, file.relative_to(path).parts)))
-        if not (found := sorted(file for file in visible if looks_like_video(file) and not file.is_dir())):
+    for path in map(spelled_on_disk, paths):
+        try:
+            is_searched = is_folder(path) and not numbered_images(path)
+            found = list(filter(is_clip, files_under(path))) if is_searched else [path]
+        except OSError as error:
+            raise UnreadableVideoError(f"{error.filename} cannot be read: {error.strerror}.") from error
+        if not found:
             raise EmptyInputError(f"{path} holds no videos. If theirs is an unusual extension, name the files.")
         videos += found
     return videos

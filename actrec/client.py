@@ -20,9 +20,9 @@ from actrec.arguments import PathArgument, Video, accept_video, check_threshold
 from actrec.batch import Answer, answers_in_order
 from actrec.errors import ServerError, SettingsError, UnauthorizedError, WorkerCrashedError, error_class
 from actrec.results import Explanation, Failure
-from actrec.video import EncodedClip
+from actrec.video import EncodedClip, EncodedFrames, RgbFrames
 from pipeline.arrays import Pixels
-from pipeline.errors import UnreadableVideoError
+from pipeline.errors import UnreadableFrameError, UnreadableVideoError
 from pipeline.processes.workers import Workers
 from pipeline.results import Recognition, Timeline
 
@@ -77,10 +77,15 @@ class Client:
             return self._parse(Recognition, self._ask(upload, "/recognize", model, threshold))
 
     def recognize_many(
-        self, files: Iterable[PathArgument], *, model: str | None = None, threshold: float | None = None
+        self,
+        files: Iterable[PathArgument],
+        *,
+        model: str | None = None,
+        fps: float | None = None,
+        threshold: float | None = None,
     ) -> Generator[Answer]:
         """An answer for each file, in order. A bad file gets a `Failure`."""
-        recognize = partial(self.recognize, model=model, threshold=check_threshold(threshold))
+        recognize = partial(self.recognize, model=model, fps=fps, threshold=check_threshold(threshold))
         with ThreadPoolExecutor(_CONCURRENT_UPLOADS) as threads:
             yield from answers_in_order(Workers(threads, _CONCURRENT_UPLOADS), ((recognize, (f,)) for f in files))
 
@@ -112,14 +117,15 @@ class Client:
             if isinstance(given, EncodedClip):
                 yield partial(self._post_clip, given)
             else:
-                frames = [("frames", ("frame.png", _png(rgb))) for rgb in given]
+                frames = [("frames", image) for image in _images(given)]
                 yield lambda route, query: self._http.post(route, params=query, data={"fps": given.fps}, files=frames)
 
     def _post_clip(self, clip: EncodedClip, route: str, query: httpx.QueryParams) -> httpx.Response:
         name = clip.name.encode(errors="replace").decode()
+        fields = {"fps": clip.fps} if clip.fps else {}
         try:
             with clip.data.open("rb") if isinstance(clip.data, Path) else BytesIO(clip.data) as file:
-                return self._http.post(route, params=query, files={"file": (name, file)})
+                return self._http.post(route, params=query, data=fields, files={"file": (name, file)})
         except OSError as error:
             raise UnreadableVideoError(f"{name} cannot be read: {error.strerror}.") from None
 
@@ -155,6 +161,15 @@ class Client:
     def _not_actrec(self, response: httpx.Response) -> ServerError:
         status = response.status_code
         return ServerError(f"{self._shown_url} answered {status}, but not as actrec does. Check the address.")
+
+
+def _images(video: EncodedFrames | RgbFrames) -> list[tuple[str, bytes]]:
+    if isinstance(video, RgbFrames):
+        return [("frame.png", _png(rgb)) for rgb in video]
+    try:
+        return [(image.name.encode(errors="replace").decode(), image.read()) for image in video.images]
+    except OSError as error:
+        raise UnreadableFrameError(f"{error.filename} cannot be read: {error.strerror}.") from None
 
 
 def _png(rgb: Pixels) -> bytes:

@@ -14,7 +14,7 @@ from actrec.errors import InvalidParameterError
 from actrec.results import Explanation, TrainingReport
 from actrec.video import EncodedClip
 from pipeline import explanation
-from pipeline.errors import UnreadableVideoError
+from pipeline.errors import InputError, UnreadableVideoError
 from pipeline.learning import tasks
 from pipeline.processes.workers import Call
 from pipeline.recognition import clip, recognizer
@@ -24,17 +24,19 @@ from pipeline.timeline.events import Event
 from pipeline.timeline.exports.annotated_video import write_annotated_video
 from pipeline.timeline.watching import watch_sources
 from pipeline.timeline.whole_video import build_timeline
+from pipeline.video.files import spelled_on_disk
 from pipeline.video.frame import Source
 from pipeline.video.limits import DEFAULT_LIMITS, Limits
 from pipeline.video.live.address import parse_addresses
+from pipeline.video.opening import open_path
 
 
 @dataclass(frozen=True, repr=False)
 class Model(recognizer.Model):
     """One version of a model, from `load` or `train`. It never changes, and threads may share it.
 
-    `video` is a path, bytes, an open file, or RGB frames with their `fps`. `threshold` is the confidence, from 0 to
-    1, that the best match needs to become the label.
+    `video` is a path, bytes or an open file, whose rate `fps` overrides; or RGB frames or a folder of numbered images,
+    with their `fps`. `threshold` is the confidence, from 0 to 1, that the best match needs to become the label.
     """
 
     store: ModelStore
@@ -71,6 +73,7 @@ class Model(recognizer.Model):
         self,
         files: Iterable[PathArgument],
         *,
+        fps: float | None = None,
         threshold: float | None = None,
         workers: int | None = None,
         scheduler: str | None = None,
@@ -82,11 +85,13 @@ class Model(recognizer.Model):
 
             def call(file: Path) -> Call[Recognition]:
                 try:
-                    return tasks.recognize, (EncodedClip(file.name, pool.ship(file)).open(self.limits), *arguments)
+                    return tasks.recognize, (open_path(file, fps=fps, limits=self.limits, ship=pool.ship), *arguments)
+                except InputError as error:
+                    return _fail, (error,)
                 except OSError as error:
                     return _fail, (UnreadableVideoError(f"{file.name} cannot be read: {error.strerror}."),)
 
-            yield from answers_in_order(pool, (call(Path(file)) for file in files))
+            yield from answers_in_order(pool, (call(spelled_on_disk(Path(file))) for file in files))
 
     def timeline(
         self,

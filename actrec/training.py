@@ -1,6 +1,6 @@
 """Teaching a model, and measuring one."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -15,6 +15,8 @@ from actrec.planning import Learned, TrainingPlan, check_found, plan_training, p
 from pipeline.errors import DatasetError
 from pipeline.learning.auto import train_best
 from pipeline.learning.datasets import Dataset, LabelledClip, open_dataset
+from pipeline.learning.datasets.locating import Locator
+from pipeline.learning.datasets.zipped import unpacked
 from pipeline.learning.evaluation import evaluate_method, evaluate_model
 from pipeline.learning.progress import ProgressCallback, no_progress
 from pipeline.learning.protocol_names import Protocol
@@ -36,6 +38,8 @@ def train(
     preset: str | None = None,
     labels: Sequence[str] | None = None,
     examples_only: bool = False,
+    columns: Mapping[str, str] | None = None,
+    fps: float | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
     cache: PathArgument | None = None,
@@ -43,16 +47,23 @@ def train(
 ) -> Model:
     """Add a version to the model `name`, and return it. Its `training` says how accurate it is.
 
-    It learns from `dataset` (a folder of label folders, a zip or a CSV), or from the words in `labels`. With neither,
-    it learns from the model's stored examples and, unless `examples_only`, from the clips of its default version.
+    It learns from `dataset` (a folder of label folders, a label file or a zip), or from the words in `labels`. With
+    neither, it learns from the model's stored examples and, unless `examples_only`, from the clips of its default
+    version. `columns` names a label file's column for each role, such as `label`, and `fps` sets the clips' rate.
     """
     if labels is not None and (dataset is not None or isinstance(labels, str)):
         raise ConflictingInputsError("Give either a dataset, or labels as a list of words.")
+    if dataset is None and (columns or fps):
+        raise ConflictingInputsError("columns and fps describe a dataset. Give one, or leave them out.")
     if labels is None:
         methods_for(method, preset)  # A wrong name is refused before a zip is unpacked.
     models = open_store(store)
     with ExitStack() as stack:
-        clips = None if dataset is None else stack.enter_context(open_dataset(Path(dataset).expanduser()))
+        clips = (
+            None
+            if dataset is None
+            else stack.enter_context(open_dataset(Path(dataset).expanduser(), columns=columns, fps=fps))
+        )
         plan = stack.enter_context(
             plan_training(models, name, clips, labels=labels, method=method, preset=preset, examples_only=examples_only)
         )
@@ -104,6 +115,8 @@ def evaluate(
     method: str | None = None,
     preset: str | None = None,
     protocol: Protocol | None = None,
+    columns: Mapping[str, str] | None = None,
+    fps: float | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
     cache: PathArgument | None = None,
@@ -118,7 +131,10 @@ def evaluate(
     else:
         loaded = load(model, store) if isinstance(model, str) else model
         run = partial(evaluate_model, model=loaded, provenance=loaded.store.provenance(loaded.id))
-    with open_dataset(Path(dataset).expanduser()) as clips, open_workers(workers, scheduler) as pool:
+    with (
+        open_dataset(Path(dataset).expanduser(), columns=columns, fps=fps) as clips,
+        open_workers(workers, scheduler) as pool,
+    ):
         return run(clips, workers=pool, cache=Path(cache) if cache else None, progress=progress).report
 
 
@@ -129,7 +145,7 @@ def _locate(clips: tuple[LabelledClip, ...]) -> list[SourceClip]:
             path=str((clip.archive or clip.path).absolute()),
             zipped=clip.archive is not None,
             sha256=sha256,
-            **{field: getattr(clip, field) for field in ("name", "label", "subject", "start_s", "end_s")},
+            **{field: getattr(clip, field) for field in ("name", "label", "subject", "start_s", "end_s", "fps")},
         )
         for clip, sha256 in ((sample.clip, sample.source) for sample in identify(Dataset(clips), no_progress)[0])
     ]
@@ -139,10 +155,10 @@ def _reopen(sources: Sequence[SourceClip], stack: ExitStack) -> tuple[LabelledCl
     """Clips from zips are unpacked until `stack` closes. One that is no longer in its zip is left out."""
     paths = {(clip.path, clip.name): Path(clip.path) for clip in sources if not clip.zipped}
     for archive in {clip.path for clip in sources if clip.zipped}:
-        with suppress(DatasetError):
-            paths |= {
-                (archive, clip.name): clip.path for clip in stack.enter_context(open_dataset(Path(archive))).clips
-            }
+        with suppress(DatasetError, OSError):
+            root = stack.enter_context(unpacked(Path(archive)))
+            find = partial(Locator(root, confined=True).find, folder=root)
+            paths |= {(archive, clip.name): find(clip.name) for clip in sources if clip.path == archive}
     return tuple(
         LabelledClip(
             path,
@@ -152,6 +168,7 @@ def _reopen(sources: Sequence[SourceClip], stack: ExitStack) -> tuple[LabelledCl
             start_s=c.start_s,
             end_s=c.end_s,
             archive=Path(c.path) if c.zipped else None,
+            fps=c.fps,
         )
         for c in sources
         if (path := paths.get((c.path, c.name)))

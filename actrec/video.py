@@ -24,18 +24,20 @@ class EncodedClip:
     name: str
     data: Path | bytes
     threads: int = 1
+    fps: float | None = None
+    """Overrides the file's own timing."""
 
     def open(self, limits: Limits) -> "Source":
         from pipeline.video.clip import Clip
 
-        return Clip(self.data, name=self.name, limits=limits, threads=self.threads)
+        return Clip(self.data, name=self.name, fps=self.fps, limits=limits, threads=self.threads)
 
     def stated_duration_s(self) -> float | None:
         """What the header says, which is good enough for a progress bar."""
         from pipeline.video.container import open_bytes, open_container
 
         with open_bytes(self.data, self.name) as file, open_container(file, self.name) as container:
-            return max(container.duration or 0, 0) / _MICROSECONDS_PER_S or None
+            return None if self.fps else max(container.duration or 0, 0) / _MICROSECONDS_PER_S or None
 
 
 @dataclass(frozen=True, slots=True)

@@ -15,16 +15,14 @@ from pipeline.learning.progress import ProgressCallback, no_progress
 from pipeline.learning.report import Candidate
 from pipeline.learning.training import Training, train
 from pipeline.methods import Method
-from pipeline.processes.workers import Shipped, Workers
+from pipeline.processes.workers import Workers
 from pipeline.recognition import clip as recognition
 from pipeline.recognition.recognizer import Model, Recognizer
 from pipeline.results import ModelInfo
-from pipeline.video.clip import Clip
+from pipeline.video.frame import Source
 
 _TIMED_CLIPS = 5
 _OPTIMISM = "The method was chosen by this same figure, so it may be a little high."
-
-_ShippedClip = tuple[Shipped, float | None, float | None]
 
 
 def train_best(
@@ -91,7 +89,7 @@ def choose(candidates: Sequence[Candidate]) -> list[Candidate]:
 def _measure(trainings: Mapping[str, Training], workers: Workers) -> list[Candidate]:
     clips = [outcome.clip for outcome in next(iter(trainings.values())).outcomes]
     spread = clips[:: max(len(clips) // _TIMED_CLIPS, 1)][:_TIMED_CLIPS]
-    shipped = [(workers.ship(clip.path), clip.start_s, clip.end_s) for clip in spread]
+    shipped = [tasks.source_of(clip, workers.ship) for clip in spread]
     return [
         Candidate(
             method=name,
@@ -104,16 +102,16 @@ def _measure(trainings: Mapping[str, Training], workers: Workers) -> list[Candid
     ]
 
 
-def _cpu_ms_per_clip(learned: tasks.Learned, clips: Sequence[_ShippedClip]) -> float:
+def _cpu_ms_per_clip(learned: tasks.Learned, clips: Sequence[Source]) -> float:
     """Processor time, which other work on the machine disturbs less than it does the clock."""
     method = learned[0]
     method.fetch()
     model = Model(ModelInfo(name="candidate", version=1, method=method.name), Recognizer(*learned))
     recognition.warm_up(model)
     times_s = []
-    for video, start_s, end_s in clips:
+    for clip in clips:
         started_s = process_time()
-        recognition.recognize(Clip(video, start_s=start_s, end_s=end_s), model)
+        recognition.recognize(clip, model)
         times_s.append(process_time() - started_s)
     return round(1000 * median(times_s), 1)
 

@@ -28,7 +28,7 @@ class FeatureCache:
     folder: Path
 
     def path(self, sample: Sample, method: Method) -> Path:
-        key = [sample.source, sample.span_s, method.step_settings()]
+        key = [sample.source, sample.span_s, method.step_settings(), sample.clip.fps]
         return self.folder / f"{hashlib.sha256(json.dumps(key, sort_keys=True).encode()).hexdigest()}.npz"
 
     def fill_in(self, sample: Sample, method: Method) -> Sample:

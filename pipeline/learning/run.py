@@ -49,10 +49,7 @@ class TrainingRun:
     def extract(self, samples: Sequence[Sample]) -> tuple[list[Sample], list[SkippedClip]]:
         """The readable samples, with their features unless they are motionless, and the unreadable ones."""
         missing = [sample for sample in samples if not self.cache.path(sample, self.method).exists()]
-        calls = (
-            (tasks.extract, (self.workers.ship(clip.path), clip.name, clip.start_s, clip.end_s, self.method))
-            for clip in (sample.clip for sample in missing)
-        )
+        calls = ((tasks.extract, (tasks.source_of(each.clip, self.workers.ship), self.method)) for each in missing)
         motionless, failures = set(), {}
         for position, future in self._run("extracting", calls, len(missing)):
             sample = missing[position]

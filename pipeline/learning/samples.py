@@ -11,6 +11,7 @@ from pipeline.features.interface import DataSize
 from pipeline.learning.datasets import Dataset, LabelledClip, SkippedClip
 from pipeline.learning.datasets.dataset import SkipReason
 from pipeline.learning.progress import ProgressCallback
+from pipeline.video.files import numbered_images
 
 
 @dataclass(frozen=True)
@@ -73,6 +74,8 @@ def identify(dataset: Dataset, progress: ProgressCallback) -> tuple[list[Sample]
 
 
 def _hash_file(path: Path) -> str:
+    if path.is_dir() and (frames := numbered_images(path)):
+        return hashlib.sha256(" ".join(map(_hash_file, frames)).encode()).hexdigest()
     if not path.is_file():  # Opening a pipe or a device would never end.
         raise OSError("There is no such file")
     if not path.stat().st_size:  # Else all empty files would be reported as copies of each other.

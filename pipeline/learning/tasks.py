@@ -1,7 +1,7 @@
 """What runs on a worker. Arguments and results are plain values, so the worker may be on another machine."""
 
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import overload
@@ -9,6 +9,7 @@ from typing import overload
 from threadpoolctl import threadpool_limits
 
 from pipeline.arrays import NamedArrays
+from pipeline.learning.datasets import LabelledClip
 from pipeline.learning.examples import Example, extract_example
 from pipeline.learning.feature_cache import Extracted
 from pipeline.methods import Method
@@ -17,8 +18,8 @@ from pipeline.recognition import clip as recognition
 from pipeline.recognition.recognizer import Model, Recognizer
 from pipeline.results import ModelInfo, Recognition, Verdict
 from pipeline.store.durable import storage_errors
-from pipeline.video.clip import Clip
 from pipeline.video.frame import Source
+from pipeline.video.opening import open_path
 
 Learned = tuple[Method, tuple[str, ...], NamedArrays]
 """The arguments of a `Recognizer`, without whatever it derives from them."""
@@ -28,8 +29,11 @@ def learned_by(recognizer: Recognizer) -> Learned:
     return recognizer.method, recognizer.labels, dict(recognizer.arrays)
 
 
-def extract(video: Shipped, name: str, start_s: float | None, end_s: float | None, method: Method) -> Extracted:
-    clip = Clip(video, name=name, start_s=start_s, end_s=end_s)
+def source_of(clip: LabelledClip, ship: Callable[[Path], Shipped]) -> Source:
+    return open_path(clip.path, name=clip.name, fps=clip.fps, start_s=clip.start_s, end_s=clip.end_s, ship=ship)
+
+
+def extract(clip: Source, method: Method) -> Extracted:
     method.fetch()
     example = extract_example(clip, method)
     with _scratch_file() as path:

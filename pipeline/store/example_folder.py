@@ -28,6 +28,7 @@ class Annotation(Result):
     subject: str | None = Field(default=None, description="Who acts. It keeps the measured accuracy honest.")
     start_s: float | None = None
     end_s: float | None = None
+    fps: float | None = Field(default=None, description="The rate that replaces the clip's own, if one was given.")
 
 
 class StoredExample(Annotation):

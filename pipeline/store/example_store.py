@@ -67,6 +67,10 @@ class ExampleStore:
             if not (stored := folder.read(example.id)):
                 folder.write(example, scratch=scratch)
                 return example, True
+        if stored.fps != example.fps:
+            raise ExampleConflictError(
+                f"{example.filename} is already the example {stored.id}, at another rate. Delete that one first."
+            )
         if stored.label != example.label or example.subject not in (None, stored.subject):
             raise ExampleConflictError(
                 f"{example.filename} is already the example {stored.id}, with the label {stored.label!r} and "

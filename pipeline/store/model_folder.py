@@ -60,6 +60,7 @@ class SourceClip:
     subject: str | None
     start_s: float | None
     end_s: float | None
+    fps: float | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,6 +9,7 @@ from pipeline.timeline.events import Event
 from pipeline.video.canvas import Canvas, Size
 from pipeline.video.frame import Frame
 from pipeline.video.images import inspect_image
+from pipeline.video.levels import SensorDepth
 from pipeline.video.limits import Limits
 
 
@@ -87,6 +88,7 @@ class ImageStream:
 
     def __init__(self, recognizer: Recognizer, *, threshold: float | None, limits: Limits) -> None:
         self.timeline = LiveTimeline(recognizer, threshold=threshold)
+        self._depth = SensorDepth()
         self._parameters = recognizer.method.frames
         self._limits = limits
         self._canvas: Canvas | None = None
@@ -103,7 +105,7 @@ class ImageStream:
             origin_s = stamp_s
         if canvas is None or canvas.displayed != image.displayed:
             canvas = Canvas(image.displayed, self._parameters)
-        frame = image.decode(stamp_s - origin_s, canvas, colour=self._parameters.colour)
+        frame = image.decode(stamp_s - origin_s, canvas, self._depth, colour=self._parameters.colour)
         # A new size means that a phone has turned or the camera has changed, so the old tracks no longer apply.
         events = self.timeline.cut() if self._canvas and canvas is not self._canvas else []
         self._canvas, self.timeline.origin_s = canvas, origin_s

@@ -11,7 +11,7 @@ from pipeline.results import VideoInfo
 from pipeline.video.container import open_bytes, open_container, select_video_track
 from pipeline.video.decoder import Decoder
 from pipeline.video.frame import Frame, FrameParameters
-from pipeline.video.limits import DEFAULT_LIMITS, Limits
+from pipeline.video.limits import DEFAULT_LIMITS, Limits, check_fps
 from pipeline.video.pictures import PictureConverter
 from pipeline.video.truncation import is_cut_short
 
@@ -19,7 +19,8 @@ from pipeline.video.truncation import is_cut_short
 class Clip:
     """A video file, or the pictures of it from `start_s` up to but excluding `end_s`.
 
-    `name` stands for the file in error messages. Large pictures are decoded on up to `threads` threads.
+    `name` stands for the file in error messages. With `fps`, pictures follow at that rate, whatever the file says.
+    Large pictures are decoded on up to `threads` threads.
     """
 
     def __init__(
@@ -27,6 +28,7 @@ class Clip:
         data: Path | bytes,
         *,
         name: str | None = None,
+        fps: float | None = None,
         start_s: float | None = None,
         end_s: float | None = None,
         limits: Limits = DEFAULT_LIMITS,
@@ -34,6 +36,7 @@ class Clip:
     ) -> None:
         self.name = name or (data.name if isinstance(data, Path) else "The video")
         self._data = data
+        self._fps = fps
         self._start_s = start_s or 0.0
         self._end_s = math.inf if end_s is None else end_s
         self._limits = limits
@@ -60,6 +63,7 @@ class Clip:
                 name=name,
                 limits=limits,
                 threads=self._threads,
+                fps=check_fps(self._fps),
             )
             converter = PictureConverter(parameters, name=name, limits=limits)
             try:

@@ -9,18 +9,16 @@ from av.container import InputContainer
 from av.stream import Discard, Disposition
 
 from pipeline.errors import EmptyInputError, NoVideoTrackError, UnreadableVideoError
+from pipeline.video.files import VIDEO_FORMATS
 from pipeline.video.truncation import is_cut_short
 
-_VIDEO_FORMATS = (
-    "mov,matroska,avi,mpegts,mpeg,flv,asf,ogg,mxf,nut,rm,dv,gif,apng,ivf,obu,yuv4mpegpipe,h264,hevc,m4v,mpegvideo,mjpeg"
-)
 # Opened only so that the error can say what the file is.
 _STILL_FORMATS = "jpeg_pipe,png_pipe,webp_pipe,bmp_pipe,tiff_pipe"
 _AUDIO_FORMATS = "mp3,wav,flac,aac,ac3,aiff,amr,caf"
 
 _OPTIONS = {
     # Leaves out playlists, concat lists, SDP, file patterns, and the demuxers that draw text as video.
-    "format_whitelist": f"{_VIDEO_FORMATS},{_STILL_FORMATS},{_AUDIO_FORMATS}",
+    "format_whitelist": f"{','.join(VIDEO_FORMATS)},{_STILL_FORMATS},{_AUDIO_FORMATS}",
     # The bytes come through a Python file, so no protocol is needed: a reference to a file or URL cannot be followed.
     "protocol_whitelist": "none",
     # Binds only the decoders that probing would start. They would decode the first pictures twice, with no size limit.
@@ -71,3 +69,10 @@ def select_video_track(container: InputContainer, name: str) -> av.VideoStream:
         if stream is not chosen:
             stream.discard = Discard.all
     return chosen
+
+
+def stated_fps(path: Path) -> float | None:
+    """The rate in a file's header."""
+    with open_bytes(path, path.name) as file, open_container(file, path.name) as container:
+        track = select_video_track(container, path.name)
+        return float(track.guessed_rate or 0) or None

@@ -44,6 +44,7 @@ class Decoder:
         name: str,
         limits: Limits,
         threads: int,
+        fps: float | None = None,
     ) -> None:
         self._container, self._track, self._codec = container, track, track.codec_context
         self._start_s, self._name, self._limits = start_s, name, limits
@@ -60,17 +61,19 @@ class Decoder:
         self._tick_s = float(track.time_base or 0)
         # These store decoding times only, and the display times that FFmpeg invents for them come out of order.
         self._stamped_by_dts = family in ("avi", "asf")
-        self._seekable = family in ("mov", "matroska", "avi")
-        self._may_skip = family in ("mov", "matroska") and self._skipping_is_safe_and_pays()
+        self._is_retimed = fps is not None
+        self._seekable = family in ("mov", "matroska", "avi") and not fps
+        self._may_skip = family in ("mov", "matroska") and not fps and self._skipping_is_safe_and_pays()
         self._in_flight: list[float] = []
         """Sorted stamps of the packets whose pictures have not come out, if pictures may be skipped."""
 
         rate = self._codec.framerate or track.guessed_rate
+        interval_s = float(1 / rate) if rate and 1 <= rate <= 240 else _DEFAULT_INTERVAL_S
         # Broadcast streams are spliced from pieces with unrelated clocks, and their counters wrap around.
         spliced = Flags.ts_discont in Flags(container.format.flags)
         self.schedule = Schedule(
             parameters.rate_hz,
-            interval_s=float(1 / rate) if rate and 1 <= rate <= 240 else _DEFAULT_INTERVAL_S,
+            interval_s=1 / fps if fps else interval_s,
             start_s=start_s,
             end_s=end_s,
             max_gap_s=_MAX_BROADCAST_GAP_S if spliced else math.inf,
@@ -87,7 +90,7 @@ class Decoder:
     def __iter__(self) -> Iterator[tuple[float, av.VideoFrame]]:
         schedule = self.schedule
         for stamp_s, picture in self._from_start():
-            time_s = schedule.admit(stamp_s)
+            time_s = schedule.admit(None if self._is_retimed else stamp_s)
             if schedule.finished:
                 return
             self._limits.check_not_too_long(self._name, schedule.span_s)

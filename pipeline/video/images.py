@@ -1,4 +1,4 @@
-"""Single JPEG and PNG images as frames."""
+"""Single images as frames."""
 
 import io
 import struct
@@ -8,13 +8,17 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 from PIL import ExifTags, Image
+from PIL.BmpImagePlugin import BmpImageFile
+from PIL.ImageFile import ImageFile
 from PIL.JpegImagePlugin import JpegImageFile
 from PIL.PngImagePlugin import PngImageFile
+from PIL.TiffImagePlugin import TiffImageFile
 
 from pipeline.arrays import Array
 from pipeline.errors import EmptyInputError, UnreadableFrameError
 from pipeline.video.canvas import Canvas, Orientation, Size, shrink
 from pipeline.video.frame import Frame
+from pipeline.video.levels import SensorDepth
 from pipeline.video.limits import Limits
 
 _EXIF_ORIENTATIONS = {
@@ -32,7 +36,14 @@ _JPEG_REDUCTIONS = {
     4: cv2.IMREAD_REDUCED_GRAYSCALE_4,
     8: cv2.IMREAD_REDUCED_GRAYSCALE_8,
 }
-_PILLOW_ERRORS = (SyntaxError, OSError, ValueError, struct.error)
+_READERS: dict[bytes, type[ImageFile]] = {
+    b"\xff\xd8\xff": JpegImageFile,
+    b"\x89PNG": PngImageFile,
+    b"BM": BmpImageFile,
+    b"II*\0": TiffImageFile,
+    b"MM\0*": TiffImageFile,
+}
+_PILLOW_ERRORS = (SyntaxError, OSError, ValueError, TypeError, EOFError, struct.error)
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,29 +54,44 @@ class InspectedImage:
     data: bytes
     stored: Size
     orientation: Orientation
-    is_jpeg: bool
+    reader: type[ImageFile]
     has_alpha: bool
 
     @property
     def displayed(self) -> Size:
         return self.orientation.turn(self.stored)
 
-    def decode(self, time_s: float, canvas: Canvas, *, colour: bool) -> Frame:
+    def decode(self, time_s: float, canvas: Canvas, depth: SensorDepth, *, colour: bool) -> Frame:
         size = self.orientation.turn(canvas.fit(self.displayed))
-        pixels = shrink(self._pixels(size, colour=colour), size)
+        pixels = shrink(self._pixels(size, depth, colour=colour), size)
         grey: Array = cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY) if pixels.ndim == 3 else pixels
         return canvas.frame(time_s, grey, pixels if colour else None, self.orientation)
 
-    def _pixels(self, size: Size, *, colour: bool) -> Array:
+    def _pixels(self, size: Size, depth: SensorDepth, *, colour: bool) -> Array:
         """Eight-bit grey or BGR, no smaller than `size` unless the image is."""
+        if self.reader in (BmpImageFile, TiffImageFile):
+            return _over_black(depth.to_8_bits(self._read_with_pillow()), colour=colour)
         if self.has_alpha:
             return _over_black(self._read(cv2.IMREAD_UNCHANGED), colour=colour)
         width, height = self.stored
-        room = min(width // size.width, height // size.height) if self.is_jpeg else 1
+        room = min(width // size.width, height // size.height) if self.reader is JpegImageFile else 1
         reduction = max(factor for factor in _JPEG_REDUCTIONS if factor <= max(room, 1))
         channels = cv2.IMREAD_COLOR if colour else cv2.IMREAD_GRAYSCALE
-        pixels = self._read(channels | _JPEG_REDUCTIONS[reduction] | cv2.IMREAD_IGNORE_ORIENTATION)
-        return pixels[: height // reduction, : width // reduction]  # libjpeg rounds the size up.
+        pixels = self._read(
+            channels | _JPEG_REDUCTIONS[reduction] | cv2.IMREAD_IGNORE_ORIENTATION | cv2.IMREAD_ANYDEPTH
+        )
+        return depth.to_8_bits(pixels[: height // reduction, : width // reduction])  # libjpeg rounds the size up.
+
+    def _read_with_pillow(self) -> Array:
+        """These headers can be read in more than one way, so the library that checked the size also decodes."""
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                image = self.reader(io.BytesIO(self.data))
+                if image.mode.startswith("I;16"):
+                    return np.array(image).astype(np.uint16)
+                return cv2.cvtColor(np.asarray(image.convert("RGBA")), cv2.COLOR_RGBA2BGRA)
+        except _PILLOW_ERRORS as error:
+            raise _damaged(self.name) from error
 
     def _read(self, flags: int) -> Array:
         try:
@@ -80,18 +106,18 @@ class InspectedImage:
 def inspect_image(data: bytes, *, name: str, limits: Limits) -> InspectedImage:
     if not data:
         raise EmptyInputError(f"{name} is empty. Send each frame as a JPEG or PNG image.")
-    is_jpeg = data.startswith(b"\xff\xd8\xff")
-    if not is_jpeg and not data.startswith(b"\x89PNG"):
-        raise UnreadableFrameError(f"{name} is not a JPEG or PNG image. Convert it, or send a video as a file.")
+    reader = next((reader for signature, reader in _READERS.items() if data.startswith(signature)), None)
+    if reader is None:
+        raise UnreadableFrameError(f"{name} is not a JPEG or PNG image, nor BMP or TIFF. Convert it, or send a video.")
     with warnings.catch_warnings(action="ignore"):  # Pillow warns of flaws in metadata, which do no harm here.
         try:
             # Not `Image.open`, whose own size limit would pre-empt ours.
-            header = (JpegImageFile if is_jpeg else PngImageFile)(io.BytesIO(data))
+            header = reader(io.BytesIO(data))
         except _PILLOW_ERRORS as error:
             raise _damaged(name) from error
         orientation = _exif_orientation(header.info.get("exif"))
     limits.check_size(name, *header.size)
-    return InspectedImage(name, data, Size(*header.size), orientation, is_jpeg, header.has_transparency_data)
+    return InspectedImage(name, data, Size(*header.size), orientation, reader, header.has_transparency_data)
 
 
 def _exif_orientation(block: bytes | None) -> Orientation:
@@ -101,7 +127,7 @@ def _exif_orientation(block: bytes | None) -> Orientation:
     try:
         exif.load(block)
         return _EXIF_ORIENTATIONS.get(exif.get(ExifTags.Base.Orientation, 1), Orientation())
-    except (*_PILLOW_ERRORS, TypeError):
+    except _PILLOW_ERRORS:
         return Orientation()
 
 

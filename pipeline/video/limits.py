@@ -1,8 +1,9 @@
 """How much video one input may hold."""
 
+import math
 from dataclasses import dataclass
 
-from pipeline.errors import ClipTooShortError, LimitExceededError, StillImageError
+from pipeline.errors import ClipTooShortError, InvalidFpsError, LimitExceededError, StillImageError
 
 # Containers round timestamps to the millisecond, which must not make a clip of exactly the minimum too short.
 _ROUNDING_S = 0.002
@@ -45,3 +46,9 @@ class Limits:
 
 
 DEFAULT_LIMITS = Limits()
+
+
+def check_fps(fps: float | None) -> float | None:
+    if fps is not None and not 0 < fps < math.inf:
+        raise InvalidFpsError(f"fps is {fps:g}. Give the frames' rate as a positive number, such as 25.")
+    return fps

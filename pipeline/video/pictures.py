@@ -14,10 +14,11 @@ from pipeline.arrays import Array, Pixels
 from pipeline.video.canvas import Canvas, Orientation, Size, shrink
 from pipeline.video.decoder import Decoder
 from pipeline.video.frame import Frame, FrameParameters
-from pipeline.video.levels import stretch
+from pipeline.video.levels import SensorDepth, stretch
 from pipeline.video.limits import Limits
 
 _PLANAR_YUV = re.compile(r"yuv[aj]?4\d\dp(?:(\d+)le)?")
+_DEEP_LAYOUTS = ("gray16", "rgb48", "gbrp16")
 
 
 class PictureConverter:
@@ -30,6 +31,7 @@ class PictureConverter:
         self._to_grey = VideoReformatter()
         self._to_colour = VideoReformatter()
         self._stored = (0, 0)
+        self._depth = SensorDepth()
         self.canvas: Canvas | None = None
         """Set by the first picture."""
 
@@ -40,6 +42,9 @@ class PictureConverter:
                 displayed = self._displayed(picture, decoder.pixel_aspect)
                 self.canvas = self.canvas or Canvas(displayed, self._parameters)
                 self._scaled: Size = self._orientation.turn(self.canvas.fit(displayed))
+            if picture.format.name.startswith(_DEEP_LAYOUTS):
+                deep = picture.to_ndarray(format="rgb48le")
+                picture = av.VideoFrame.from_ndarray(self._depth.to_8_bits(deep), format="rgb24")
             colour = self._reformat(self._to_colour, picture, "bgr24") if self._parameters.colour else None
             yield self.canvas.frame(time_s, self._grey(picture), colour, self._orientation)
 

@@ -1,4 +1,4 @@
-"""Small copies of a video that any browser shows. They have the pipeline's own clock and orientation."""
+"""Copies of a video that any browser shows. They have the pipeline's own clock and orientation."""
 
 import io
 from itertools import islice
@@ -12,15 +12,16 @@ from pipeline.video.encoder import Encoder
 from pipeline.video.frame import FrameParameters, Source
 
 _PREVIEW = FrameParameters(rate_hz=30, max_short_side_px=540, colour=True)
+_FAITHFUL = FrameParameters(rate_hz=60, max_short_side_px=1200, colour=True)
 _THUMBNAIL = FrameParameters(max_short_side_px=270, colour=True)
 
 
-def preview(source: Source, *, max_bytes: int = 64 * 2**20) -> bytes:
-    """An MP4 without sound, whose first picture is at time zero."""
+def preview(source: Source, *, max_bytes: int = 64 * 2**20, faithful: bool = False) -> bytes:
+    """An MP4 without sound, whose first picture is at time zero. A `faithful` one is good enough to learn from."""
     file, first_s = io.BytesIO(), None
     with av.open(file, "w", format="mp4") as output:
-        encoder = Encoder(output, crf=27)
-        for frame in source.frames(_PREVIEW):
+        encoder = Encoder(output, crf=12 if faithful else 27)
+        for frame in source.frames(_FAITHFUL if faithful else _PREVIEW):
             checkpoint()
             assert frame.colour is not None
             first_s = frame.time_s if first_s is None else first_s

@@ -13,7 +13,9 @@ from pipeline.store import DEFAULT_STORE
 from pipeline.store.durable import storage_errors
 from service.cli.options import (
     CacheOption,
+    ColumnsOption,
     DatasetArgument,
+    FpsOption,
     JsonOption,
     MethodOption,
     ModelOption,
@@ -22,6 +24,7 @@ from service.cli.options import (
     StoreOption,
     WorkersOption,
     check_workers,
+    chosen_columns,
 )
 from service.cli.progress import show_progress
 from service.cli.reports import accuracy_text, evaluation_title, print_evaluation
@@ -36,6 +39,8 @@ def evaluate(
         typer.Option(help="How to split the clips.  [default: the dataset's folds, else its subjects, else its files]"),
     ] = None,
     model: ModelOption = None,
+    columns: ColumnsOption = None,
+    fps: FpsOption = None,
     store: StoreOption = DEFAULT_STORE,
     matrix: Annotated[
         Path | None, typer.Option(metavar="OUT.png", dir_okay=False, help="Save the confusion matrix as a picture.")
@@ -69,6 +74,8 @@ def evaluate(
             method=method,
             preset=preset,
             protocol=protocol,
+            columns=chosen_columns(columns),
+            fps=fps,
             workers=workers,
             scheduler=scheduler,
             cache=cache,

@@ -1,11 +1,13 @@
 """Options that several commands share."""
 
+import math
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 import actrec
+from pipeline.learning.datasets.columns import ROLES, parse_columns
 from pipeline.store import DEFAULT_STORE as DEFAULT_STORE
 from service.settings import Settings
 
@@ -14,6 +16,12 @@ def _check_threshold(value: float | None) -> float | None:
     # Typer's own range check lets NaN through.
     if value is not None and not 0 <= value <= 1:
         raise typer.BadParameter(f"{value} is not between 0 and 1.")
+    return value
+
+
+def _check_fps(value: float | None) -> float | None:
+    if value is not None and not 0 < value < math.inf:
+        raise typer.BadParameter(f"{value} is not a positive number.")
     return value
 
 
@@ -34,6 +42,12 @@ ThresholdOption = Annotated[
     float | None,
     typer.Option("--threshold", callback=_check_threshold, help="The confidence, from 0 to 1, that a label needs."),
 ]
+FpsOption = Annotated[
+    float | None,
+    typer.Option(
+        "--fps", callback=_check_fps, help="Frames per second: of folders of images, or of videos whose own is wrong."
+    ),
+]
 ServerOption = Annotated[
     str | None, typer.Option("--server", metavar="URL", help="Send the video to this server, and use its store.")
 ]
@@ -43,9 +57,17 @@ SchedulerOption = Annotated[
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON, for other programs.")]
 
 DATASET_HELP = (
-    "A folder with one subfolder of clips per label, a zip of one, or a CSV with the columns path and label "
-    "(optional: subject, fold, start_s, end_s)."
+    "A folder with one subfolder of clips per label; a label file, such as a CSV with the columns path and label, "
+    "a spreadsheet, or an export of BORIS, ELAN or Label Studio; or a zip of either."
 )
+ColumnsOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--columns",
+        metavar="ROLE=NAME,...",
+        help=f"Which columns of the label file to use. The roles: {', '.join(ROLES)}.",
+    ),
+]
 DatasetArgument = Annotated[Path, typer.Argument(metavar="DATASET", help=DATASET_HELP)]
 MethodOption = Annotated[
     str | None, typer.Option("--method", metavar="METHOD", help="The recognition method.  [default: motion-fisher]")
@@ -67,6 +89,10 @@ CacheOption = Annotated[
 def check_workers(workers: int | None, scheduler: str | None) -> None:
     if workers and scheduler:
         raise typer.BadParameter("a cluster has its own workers. Drop --workers or --scheduler.")
+
+
+def chosen_columns(options: list[str] | None) -> dict[str, str]:
+    return parse_columns(",".join(options or ()))
 
 
 def load_model(settings: Settings, ref: str | None) -> "actrec.Model":

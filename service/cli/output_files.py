@@ -8,8 +8,8 @@ from pathlib import Path
 
 import typer
 
-from pipeline.learning.datasets.folders import looks_like_video
 from pipeline.store.durable import storage_errors
+from pipeline.video.files import looks_like_video
 from service.cli.terminal import printable
 
 _SUFFIXES = {"--video": ".mp4", "--explain": ".png"}

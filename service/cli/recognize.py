@@ -15,6 +15,7 @@ from actrec.batch import Answer, answer_of, find_videos
 from pipeline.results import Recognition
 from pipeline.store import DEFAULT_STORE
 from service.cli.options import (
+    FpsOption,
     JsonOption,
     ModelOption,
     SchedulerOption,
@@ -31,10 +32,15 @@ from service.settings import read_settings
 def recognize(
     paths: Annotated[
         list[Path],
-        typer.Argument(metavar="FILE_OR_FOLDER...", readable=False, help="Videos, or folders to search for them."),
+        typer.Argument(
+            metavar="FILE_OR_FOLDER...",
+            readable=False,
+            help="Videos, folders of numbered images, or folders to search for both.",
+        ),
     ],
     model: ModelOption = None,
     threshold: ThresholdOption = None,
+    fps: FpsOption = None,
     store: StoreOption = DEFAULT_STORE,
     server: ServerOption = None,
     scheduler: SchedulerOption = None,
@@ -66,8 +72,8 @@ def recognize(
 
         def recognize_here() -> Recognition:
             if not explain:
-                return one(files[0], threshold=threshold)
-            explained = picture(files[0], threshold=threshold)
+                return one(files[0], fps=fps, threshold=threshold)
+            explained = picture(files[0], fps=fps, threshold=threshold)
             with replacing(explain) as draft:
                 draft.write_bytes(explained.png)
             return explained.recognition
@@ -75,7 +81,7 @@ def recognize(
         if len(files) == 1 and not scheduler:  # Not worth starting a worker for.
             answers: Iterable[Answer] = [answer_of(recognize_here)]
         else:
-            answers = stack.enter_context(closing(many(files, threshold=threshold)))
+            answers = stack.enter_context(closing(many(files, fps=fps, threshold=threshold)))
         verdicts = [_print(file, answer, as_json=as_json) for file, answer in zip(files, answers, strict=True)]
     raise typer.Exit(int(not all(verdicts)))
 

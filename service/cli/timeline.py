@@ -11,7 +11,15 @@ from pipeline.store import DEFAULT_STORE
 from pipeline.timeline.exports.spreadsheet import write_csv
 from pipeline.timeline.exports.subtitles import write_vtt
 from pipeline.timeline.exports.wording import action_text, clock_time
-from service.cli.options import JsonOption, ModelOption, ServerOption, StoreOption, ThresholdOption, load_model
+from service.cli.options import (
+    FpsOption,
+    JsonOption,
+    ModelOption,
+    ServerOption,
+    StoreOption,
+    ThresholdOption,
+    load_model,
+)
 from service.cli.output_files import check_outputs, replacing
 from service.cli.progress import claimed_duration_s, show_video_progress
 from service.cli.terminal import print_notes, print_table, say
@@ -19,9 +27,10 @@ from service.settings import read_settings
 
 
 def timeline(
-    file: Annotated[Path, typer.Argument(metavar="FILE", readable=False, dir_okay=False, help="A video.")],
+    file: Annotated[Path, typer.Argument(metavar="FILE", readable=False, help="A video.")],
     model: ModelOption = None,
     threshold: ThresholdOption = None,
+    fps: FpsOption = None,
     store: StoreOption = DEFAULT_STORE,
     server: ServerOption = None,
     csv: Annotated[Path | None, typer.Option("--csv", metavar="OUT", help="Save the segments as a table.")] = None,
@@ -37,11 +46,11 @@ def timeline(
     if server:
         with actrec.Client(server) as client, show_video_progress("Waiting for the server", None) as progress:
             progress(0)
-            result = client.timeline(file, model=model, threshold=threshold)
+            result = client.timeline(file, model=model, fps=fps, threshold=threshold)
     else:
         loaded = load_model(settings, model)
         with show_video_progress("Analysing", claimed_duration_s(file)) as progress:
-            result = loaded.timeline(file, threshold=threshold, progress=progress)
+            result = loaded.timeline(file, fps=fps, threshold=threshold, progress=progress)
 
     # A closed pipe must not cost the files, nor a full disk the answer.
     try:
@@ -57,7 +66,7 @@ def timeline(
         if video:
             with replacing(video) as draft, show_video_progress("Drawing", result.video.duration_s) as progress:
                 actrec.annotate(
-                    file, result, draft, limits=settings.limits, threads=settings.workers, progress=progress
+                    file, result, draft, fps=fps, limits=settings.limits, threads=settings.workers, progress=progress
                 )
 
 

@@ -10,11 +10,14 @@ from pipeline.store import DEFAULT_STORE, ModelStore
 from service.cli.options import (
     DATASET_HELP,
     CacheOption,
+    ColumnsOption,
+    FpsOption,
     PresetOption,
     SchedulerOption,
     StoreOption,
     WorkersOption,
     check_workers,
+    chosen_columns,
 )
 from service.cli.progress import show_progress
 from service.cli.reports import print_candidates, print_manifest, print_next_steps, print_skipped
@@ -40,6 +43,8 @@ def train(
         bool, typer.Option("--examples-only", help="Without a dataset: forget what was learned from other clips.")
     ] = False,
     preset: PresetOption = None,
+    columns: ColumnsOption = None,
+    fps: FpsOption = None,
     store: StoreOption = DEFAULT_STORE,
     workers: WorkersOption = None,
     scheduler: SchedulerOption = None,
@@ -64,6 +69,8 @@ def train(
             preset=preset,
             labels=None if labels is None else labels.split(","),
             examples_only=examples_only,
+            columns=chosen_columns(columns),
+            fps=fps,
             workers=workers,
             scheduler=scheduler,
             cache=cache,

@@ -12,7 +12,7 @@ from starlette.types import Message
 from actrec.errors import MissingInputError, UnknownFieldError, UploadStalledError, UploadTooLargeError
 from actrec.video import EncodedClip, EncodedVideo
 from service.settings import Settings
-from service.uploads.form import FILE_FIELDS, REMEDY, UNNAMED_CLIP, FileForm, UploadedFile, VideoForm
+from service.uploads.form import FILE_FIELDS, REMEDY, UNNAMED_CLIP, FileForm, UploadedFile, VideoForm, parse_fps
 from service.uploads.multipart import Part, PartReader
 from service.uploads.scratch import Spool
 
@@ -21,12 +21,13 @@ _MAX_JSON_BYTES = 2**16
 
 async def receive_video(request: Request, spool: Spool, settings: Settings) -> EncodedVideo:
     """The video that a request carries. It can be read for as long as the spool is open."""
-    form = VideoForm(max_frames=settings.max_frames)
+    fps = parse_fps(text) if (text := request.query_params.get("fps")) else None
+    form = VideoForm(max_frames=settings.max_frames, fps=fps)
     if await _receive(request, spool, settings, FILE_FIELDS, form.add):
         return form.video(await spool.contents())
     if not spool.size:
         raise MissingInputError(f"The request's body is empty. {REMEDY}")
-    return EncodedClip(UNNAMED_CLIP, await spool.contents())
+    return EncodedClip(UNNAMED_CLIP, await spool.contents(), fps=fps)
 
 
 async def receive_file(

@@ -9,6 +9,7 @@ from actrec.errors import ConflictingInputsError, MissingInputError, UnknownFiel
 from actrec.video import EncodedClip, EncodedFrames, EncodedVideo
 from pipeline.errors import InvalidFpsError, LimitExceededError
 from pipeline.video.encoded import EncodedImage
+from pipeline.video.limits import check_fps
 from service.uploads.multipart import Part
 
 FILE_FIELDS = frozenset({"file", "frames"})
@@ -37,8 +38,8 @@ REQUEST_BODY: dict[str, Any] = {
                     "fps": {
                         "type": "number",
                         "exclusiveMinimum": 0,
-                        "examples": [25],
-                        "description": "The rate at which `frames` were taken. Required with them, unused otherwise.",
+                        "default": "",
+                        "description": "The rate of `frames`. With `file`, it replaces the file's own rate.",
                     },
                 },
             }
@@ -51,11 +52,11 @@ REQUEST_BODY: dict[str, Any] = {
 class VideoForm:
     """Checks each part as it arrives, so that an invalid upload is refused before the rest of it is read."""
 
-    def __init__(self, *, max_frames: int) -> None:
+    def __init__(self, *, max_frames: int, fps: float | None) -> None:
         self._max_frames = max_frames
         self._file: Part | None = None
         self._frames: list[Part] = []
-        self._fps: float | None = None
+        self._fps = fps
 
     def add(self, part: Part) -> None:
         if part.is_blank:
@@ -72,7 +73,7 @@ class VideoForm:
             case "frames":
                 self._frames.append(part)
             case "fps":
-                self._fps = _parse_fps(part.text.decode(errors="replace"))
+                self._fps = parse_fps(part.text.decode(errors="replace"))
             case "model" | "threshold":
                 raise UnknownFieldError(f"`{part.field}` is no form field. Put it in the URL: ?{part.field}=...")
             case _:
@@ -82,7 +83,7 @@ class VideoForm:
 
     def video(self, spooled: Path | bytes) -> EncodedVideo:
         if self._file:
-            return EncodedClip(self._file.filename or UNNAMED_CLIP, spooled)
+            return EncodedClip(self._file.filename or UNNAMED_CLIP, spooled, fps=self._fps)
         if not self._frames:
             raise MissingInputError(f"The form has neither `file` nor `frames`. {REMEDY}")
         if self._fps is None:
@@ -94,9 +95,9 @@ class VideoForm:
         return EncodedFrames(images, self._fps)
 
 
-def _parse_fps(text: str) -> float:
+def parse_fps(text: str) -> float | None:
     try:
-        return float(text)
+        return check_fps(float(text))
     except ValueError:
         raise InvalidFpsError(
             f"`fps` is {text!r}, which is not a number. Give frames per second, such as 25."

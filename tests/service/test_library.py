@@ -122,7 +122,7 @@ GREY = np.zeros((48, 64, 3), np.uint8)
         ("absent.mp4", {}, errors.UnreadableVideoError),
         (b"not a video", {}, errors.UnreadableVideoError),
         (b"", {}, errors.EmptyInputError),
-        (b"video", {"fps": 25}, errors.ConflictingInputsError),
+        (b"video", {"fps": 0}, errors.InvalidFpsError),
         (b"video", {"threshold": float("nan")}, errors.InvalidParameterError),
         (io.StringIO("text"), {}, errors.InputError),
         (None, {}, errors.InputError),

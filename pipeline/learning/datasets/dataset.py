@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from pipeline.errors import DatasetError
 from pipeline.results import Result
@@ -15,7 +15,7 @@ SkipReason = Literal["unreadable", "no_motion", "duplicate", "unlabelled", "trai
 
 @dataclass(frozen=True)
 class LabelledClip:
-    """A video file, or a stretch of one, that shows one action."""
+    """A video file or a folder of frames, or a stretch of one, that shows one action."""
 
     path: Path
     name: str
@@ -27,6 +27,8 @@ class LabelledClip:
     end_s: float | None = None
     archive: Path | None = None
     """The zip that it was unpacked from. `path` is then temporary."""
+    fps: float | None = None
+    """Of a folder of frames, or in place of a file's own timing."""
 
     @property
     def title(self) -> str:
@@ -46,6 +48,29 @@ class SkippedClip(Result):
 class Dataset:
     clips: tuple[LabelledClip, ...] = ()
     skipped: tuple[SkippedClip, ...] = ()
+    notes: tuple[str, ...] = ()
+
+
+class Entry(NamedTuple):
+    """What a label file says of one clip."""
+
+    path: str | None
+    """As it is written. None stands for the video that has the label file's name."""
+    label: str
+    subject: str | None = None
+    fold: str | None = None
+    start: float | None = None
+    end: float | None = None
+    in_frames: bool = False
+    """Otherwise, `start` and `end` are seconds."""
+    fps: float | None = None
+
+
+@dataclass(frozen=True)
+class Listing:
+    """A label file's entries, and notes on how it was understood."""
+
+    entries: list[Entry]
     notes: tuple[str, ...] = ()
 
 

@@ -1,100 +1,136 @@
-"""A dataset listed in a CSV, as people and spreadsheets save one."""
+"""A table with a header row, as people, spreadsheets and annotation tools save one."""
 
-import csv
-import io
 import re
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 from pipeline.errors import DatasetError
-from pipeline.learning.datasets.dataset import Dataset, LabelledClip, clean_text
-from pipeline.learning.datasets.public_sets import subject_in_name
+from pipeline.learning.datasets.cells import MISSING, Row, WholeMinutes, parse_time, words
+from pipeline.learning.datasets.columns import Column, assign_roles, candidates
+from pipeline.learning.datasets.dataset import Entry, Listing, clean_text
 
-COLUMNS = ("path", "label", "subject", "fold", "start_s", "end_s")
-
-# What R, pandas, databases and spreadsheets write in an empty cell. Read as a subject, it would invent a person.
-_MISSING = frozenset({"", "-", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None", "\\N"})
-_TIME = re.compile(r"(?:(?:(\d+):)?(\d+):)?((?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d\d?)?)(?: ?s)?")
-
-Rows = Iterator[tuple[int, list[str]]]
+_MAX_TITLE_ROWS = 200
+_NOBODY = "no focal subject"
+"""BORIS's word for it."""
 
 
-def read_table(path: Path) -> Dataset:
+@dataclass(frozen=True)
+class Table:
+    name: str
+    header: list[str]
+    rows: list[Row]
+    title: Sequence[Row] = ()
+    """The rows above the header."""
+    groups_digits: bool = False
+    """Where commas separate the cells, 1,250 may as well be a thousand and more."""
+    notes: tuple[str, ...] = ()
+
+
+def find_table(name: str, rows: list[Row], chosen: Mapping[str, str], *, groups_digits: bool = False) -> Table | None:
+    """The header is the first row that names the videos and their labels, or else the labels and their times."""
+    for needed in (("label", "path"), ("label", "start_s", "end_s")):
+        for index, (_, header) in enumerate(rows[:_MAX_TITLE_ROWS]):
+            if all(candidates(header, role, chosen) for role in needed):
+                names = list(map(words, header))
+                # Joined files repeat the header.
+                body = [row for row in rows[index + 1 :] if list(map(words, row.cells)) != names]
+                body = [row for row in body if len(row.cells) > 1 or not row.cells[0].startswith("#")]
+                return Table(name, header, body, rows[:index], groups_digits)
+    return None
+
+
+def read_table(table: Table, chosen: Mapping[str, str]) -> Listing:
+    entries, place = [], ""
     try:
-        header, rows, delimiter = _find_header(path.read_text("utf-8-sig"), path.name)
-        clips = []
-        for line, cells in rows:
-            try:
-                if _column_names(cells) != header:  # Joined files repeat it.
-                    clips.append(_read_row(header, cells, path.parent, decimal_comma=delimiter != ","))
-            except ValueError as error:
-                raise DatasetError(f"{path.name}, line {line}: {error}") from error
-    except UnicodeDecodeError as error:
-        raise DatasetError(f'{path.name} is not UTF-8 text. Save it as "CSV UTF-8".') from error
-    except csv.Error as error:
-        raise DatasetError(f"{path.name} is not a valid CSV: {error}.") from error
-    ignored = ", ".join(name for name in header if name and name not in COLUMNS)
-    note = f"Ignored in {path.name}: {ignored}. The columns that count are {', '.join(COLUMNS)}."
-    return Dataset(tuple(clips), notes=(note,) if ignored else ())
+        roles = assign_roles(table.header, chosen)
+        others = [Column(*each) for each in enumerate(table.header) if each[1] and each not in roles.values()]
+        _check_times(table, roles, others, chosen)
+        for row in table.rows:
+            place = f", {row.place}"
+            entries.append(_read_row(table, row, roles))
+    except ValueError as error:
+        raise DatasetError(f"{table.name}{place}: {error}") from error
+    notes = []
+    if any(words(column.name) != words(role) for role, column in roles.items()):
+        meanings = ", ".join(f"{role} = {column.name}{_unit_text(role, column)}" for role, column in roles.items())
+        notes.append(f"The columns of {table.name} were read as: {meanings}.")
+    if others:
+        ignored = ", ".join(column.name for column in others)
+        notes.append(f"Ignored in {table.name}: {ignored}. To use one, set columns, such as to subject=NAME.")
+    return Listing(entries, (*notes, *table.notes))
 
 
-def _find_header(text: str, file_name: str) -> tuple[list[str], Rows, str]:
-    """The first row that names both required columns. It gives away the delimiter, and passes over any title."""
-    for delimiter in ",;\t|":
-        rows = _rows(text, delimiter)
-        for _, cells in rows:
-            header = _column_names(cells)
-            if {"path", "label"} <= set(header):
-                if repeated := [name for name in COLUMNS if header.count(name) > 1]:
-                    raise DatasetError(f"{file_name} has two columns named {repeated[0]}. Remove one.")
-                return header, rows, delimiter
-    raise DatasetError(
-        f"{file_name} has no header row with the columns path and label. Optional: {', '.join(COLUMNS[2:])}."
+def _unit_text(role: str, column: Column) -> str:
+    units = {None: " (in frames)", 0.001: " (in milliseconds)", 60: " (in minutes)"}
+    return units.get(column.unit_s, "") if role.endswith("_s") else ""
+
+
+def _check_times(table: Table, roles: Mapping[str, Column], others: list[Column], chosen: Mapping[str, str]) -> None:
+    """Refuse what would put a label on the wrong stretch of video, and so teach and measure the wrong thing."""
+
+    def filled(column: Column) -> list[str]:
+        return [cell for row in table.rows if (cell := column.cell(row.cells)) not in MISSING]
+
+    times = [column for role, column in roles.items() if role.endswith("_s")]
+    if len({column.unit_s is None for column in times}) > 1:
+        raise ValueError(f"{times[0].name} and {times[1].name} mix frames and time. Set columns to two of one kind.")
+    cells = [cell for column in times for cell in filled(column) if parse_time(cell) != 0]
+    if cells and all(isinstance(cell, WholeMinutes) for cell in cells):
+        raise ValueError(
+            f"every time is whole minutes, such as {cells[0][:-4]}: a spreadsheet takes 1:15 for hours and minutes. "
+            "Write seconds like 75, or format the cells as text."
+        )
+    has_end = "end_s" in roles or "duration_s" in roles
+    lacking = [role for role, has in (("start_s", "start_s" in roles), ("end_s", has_end)) if not has]
+    if len(lacking) == 2 and "path" in roles:  # Whole files, unless one is listed under several labels.
+        pairs = {(roles["path"].cell(row.cells), roles["label"].cell(row.cells)) for row in table.rows}
+        if len(pairs) == len(dict(pairs)):
+            return
+    numeric = [each.name for each in others if any(re.fullmatch(r"\d[\d:;.,]* ?\w{0,4}", c) for c in filled(each))]
+    if numeric and (role := next((role for role in lacking if role not in chosen), None)):
+        raise ValueError(
+            f"no column is known to be the {role}, but one of these may be: {', '.join(numeric)}. "
+            f"Rename it, or set columns to {role}=NAME. If none is, set columns to {role}= with no name."
+        )
+
+
+def _read_row(table: Table, row: Row, roles: Mapping[str, Column]) -> Entry:
+    cells, header = row.cells, table.header
+    if len(cells) > len(header):
+        raise ValueError(f"{len(cells)} cells under {len(header)} columns. Quote any value that holds the delimiter.")
+    raw = {role: column.cell(cells) for role, column in roles.items()}
+    for role in (role for role in ("path", "label") if role in raw):
+        if not raw[role]:
+            raise ValueError(f"the {role} is empty in {', '.join(cells)[:80]!r}. Fill it in, or remove the row.")
+        if re.search(r"[\n\0]", raw[role]):
+            raise ValueError(f"the {role} {raw[role][:40]!r} is not one line of text. Look for an unclosed quote.")
+    given = {role: clean_text(cell) for role, cell in raw.items() if cell not in MISSING}
+    times = {role: _time(cell, roles[role], table) for role, cell in given.items() if role.endswith("_s")}
+    start, end = times.get("start_s"), times.get("end_s")
+    if "duration_s" in times:
+        end = round((start or 0) + times["duration_s"], 6)
+    if end is not None and end <= (start or 0):
+        raise ValueError(f"end_s ({end:g}) must be later than start_s ({start or 0:g}).")
+    # `Ann` and `ann` on opposite sides of a split would flatter the accuracy.
+    subject = given.get("subject", "").casefold()
+    return Entry(
+        raw.get("path"),
+        clean_text(raw["label"]),
+        subject if subject and subject != _NOBODY else None,
+        given.get("fold", "").removesuffix(".0") or None,
+        start,
+        end,
+        in_frames=any(roles[role].unit_s is None for role in times),
+        fps=parse_time(given.get("fps", "")) or None,
     )
 
 
-def _rows(text: str, delimiter: str) -> Rows:
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-    for row in reader:
-        cells = [cell.strip() for cell in row]
-        while cells and not cells[-1]:
-            cells.pop()
-        if cells and not (len(cells) == 1 and cells[0].startswith("#")):
-            yield reader.line_num, cells
-
-
-def _column_names(cells: list[str]) -> list[str]:
-    return ["_".join(re.findall(r"[^\W_]+", cell.casefold())) for cell in cells]
-
-
-def _read_row(header: list[str], cells: list[str], folder: Path, *, decimal_comma: bool) -> LabelledClip:
-    if len(cells) > len(header):
-        raise ValueError(f"{len(cells)} cells under {len(header)} columns. Quote any value that holds the delimiter.")
-    row = dict(zip(header, cells, strict=False))
-    for column in ("path", "label"):
-        if not row.get(column):
-            raise ValueError(f"the {column} is empty in {', '.join(cells)[:80]!r}. Fill it in, or remove the row.")
-        if re.search(r"[\n\0]", row[column]):
-            raise ValueError(f"the {column} {row[column][:40]!r} is not one line of text. Look for an unclosed quote.")
-    given = {column: clean_text(cell) for column, cell in row.items() if cell not in _MISSING}
-    start_s, end_s = (_seconds(given.get(column), column, decimal_comma) for column in ("start_s", "end_s"))
-    if end_s is not None and end_s <= (start_s or 0):
-        raise ValueError(f"end_s ({end_s:g}) must be later than start_s ({start_s or 0:g}).")
-    name = row["path"].replace("\\", "/")
-    path = folder / name
-    # `Ann` and `ann` on opposite sides of a split would flatter the accuracy.
-    subject = given.get("subject", "").casefold() or subject_in_name(path)
-    fold = given.get("fold", "").removesuffix(".0") or None
-    return LabelledClip(path, name, clean_text(row["label"]), subject, fold, start_s, end_s)
-
-
-def _seconds(cell: str | None, column: str, decimal_comma: bool) -> float | None:
-    if cell is None:
-        return None
-    # Where commas separate the cells, 1,250 may as well be a thousand and more.
-    ambiguous = not decimal_comma and re.fullmatch(r"[1-9]\d{0,2},\d{3}", cell)
-    match = _TIME.fullmatch(cell.replace(",", "."))
-    if ambiguous or not match:
-        raise ValueError(f"{column} is {cell!r}. Write seconds like 75.5, or a time like 1:15.5.")
-    hours, minutes, seconds = (float(part or 0) for part in match.groups())
-    return 3600 * hours + 60 * minutes + seconds
+def _time(cell: str, column: Column, table: Table) -> float:
+    value = parse_time(cell)
+    if value is None or (table.groups_digits and re.fullmatch(r"[1-9]\d{0,2},\d{3}", cell)):
+        raise ValueError(f"{column.name} is {cell!r}. Write seconds like 75.5, or a time like 1:15.5.")
+    if ":" not in cell and not cell.endswith("s"):
+        return round(value * (column.unit_s or 1), 6)
+    if column.unit_s is None:
+        raise ValueError(f"{column.name} is {cell!r}, which is not the number of a frame.")
+    return value

@@ -1,20 +1,31 @@
 """Unpacking a zipped dataset, within limits and within its own folder."""
 
 import shutil
+import tempfile
 import zipfile
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 
 from pipeline.errors import DatasetError, LimitExceededError
-from pipeline.learning.datasets.folders import is_clutter, looks_like_video, visible_entries
+from pipeline.learning.datasets.label_files import may_hold_labels
 from pipeline.learning.datasets.public_sets import action_in_name
 from pipeline.store.durable import storage_errors
+from pipeline.video.files import is_clutter, looks_like_video, visible_entries
 
 MAX_UNPACKED_BYTES = 20 * 2**30
 MAX_ENTRIES = 200_000
 
 
-def unpack(path: Path, target: Path, *, max_bytes: int) -> Path:
+@contextmanager
+def unpacked(path: Path, *, max_bytes: int = MAX_UNPACKED_BYTES) -> Iterator[Path]:
+    """The dataset's root, in a folder that exists until the block ends."""
+    with tempfile.TemporaryDirectory(prefix="actrec-dataset-") as scratch:
+        yield _unpack(path, Path(scratch), max_bytes=max_bytes)
+
+
+def _unpack(path: Path, target: Path, *, max_bytes: int) -> Path:
     """Unpack into the empty folder `target`, and return the dataset's root: zipping a folder wraps it in its name."""
     try:
         # macOS writes UTF-8 names without setting the flag that says so.
@@ -24,10 +35,13 @@ def unpack(path: Path, target: Path, *, max_bytes: int) -> Path:
                 for entry in archive.infolist():
                     _extract(archive, entry, target)
     except UnicodeDecodeError as error:
-        raise DatasetError(f"The file names in {path.name} are not UTF-8. Unpack it, and give the folder.") from error
+        raise DatasetError(
+            f"The file names in {path.name} are in a Windows code page, and the zip does not say which. Zip it again "
+            "with UTF-8 names (in 7-Zip, enter cu=on under Parameters), or use only English letters in the names."
+        ) from error
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         raise DatasetError(
-            f"{path.name} is damaged, encrypted or not a zip. Make it again, or give the folder."
+            f"{path.name} is damaged, encrypted or not a zip. Make it again, without a password."
         ) from error
     root = target
     while len(entries := visible_entries(root)) == 1 and _is_wrapper(entries[0]):
@@ -41,7 +55,7 @@ def _check_size(entries: list[zipfile.ZipInfo], name: str, max_bytes: int) -> No
     if size > max_bytes or len(entries) > MAX_ENTRIES:
         raise LimitExceededError(
             f"{name} unpacks to {size:,} bytes in {len(entries):,} files, and the limit is {max_bytes:,} bytes in "
-            f"{MAX_ENTRIES:,} files. Unpack it yourself, and give the folder."
+            f"{MAX_ENTRIES:,} files. Split it into smaller zips, or train on its folder."
         )
 
 
@@ -54,8 +68,8 @@ def _extract(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, target: Path) -> 
     if name.endswith("/") or not parts or any(map(is_clutter, parts)):
         return
     path.parent.mkdir(parents=True, exist_ok=True)
-    with archive.open(entry) as packed, path.open("wb") as unpacked:
-        shutil.copyfileobj(packed, unpacked)
+    with archive.open(entry) as packed, path.open("wb") as file:
+        shutil.copyfileobj(packed, file)
 
 
 def _is_wrapper(folder: Path) -> bool:
@@ -64,6 +78,6 @@ def _is_wrapper(folder: Path) -> bool:
         return False
     entries = visible_entries(folder)
     return (
-        any(entry.is_dir() or entry.suffix.lower() == ".csv" for entry in entries)
+        any(entry.is_dir() or may_hold_labels(entry) for entry in entries)
         or len({action_in_name(entry) for entry in entries if looks_like_video(entry)} - {None}) > 1
     )

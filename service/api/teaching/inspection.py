@@ -7,6 +7,7 @@ import unicodedata
 import zipfile
 from contextlib import chdir
 from dataclasses import dataclass, replace
+from functools import cache, partial
 from pathlib import Path
 
 from actrec.errors import InvalidLabelError
@@ -21,6 +22,7 @@ from pipeline.video.limits import Limits
 from service.uploads.scratch import temporary_files_in
 
 _MAX_LENGTH = 100
+_MAX_ENCODED_BYTES = 256 * 2**20
 _ZIP = Path("upload.zip")
 _DISK_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.EACCES, errno.EIO)
 _DAMAGED_ZIP = "The zip is damaged or cut short. Make it again."
@@ -36,7 +38,14 @@ class Unpacked:
 def inspect_clip(path: Path, annotation: Annotation, limits: Limits) -> NewExample:
     from pipeline.video.clip import Clip  # In a worker only.
 
-    clip = Clip(path, name=annotation.filename, start_s=annotation.start_s, end_s=annotation.end_s, limits=limits)
+    clip = Clip(
+        path,
+        name=annotation.filename,
+        fps=annotation.fps,
+        start_s=annotation.start_s,
+        end_s=annotation.end_s,
+        limits=limits,
+    )
     for _ in clip.frames(FrameParameters()):
         checkpoint()
     return NewExample.of(path, annotation, clip.info)
@@ -50,17 +59,33 @@ def unpacked_size(path: Path) -> int:
         raise DatasetError(_DAMAGED_ZIP) from error
 
 
-def inspect_zip(path: Path, scratch: Path, subject: str | None, limits: Limits, max_bytes: int) -> Unpacked:
+def inspect_zip(
+    path: Path,
+    scratch: Path,
+    limits: Limits,
+    max_bytes: int,
+    *,
+    subject: str | None,
+    columns: dict[str, str],
+    fps: float | None,
+) -> Unpacked:
     """Leaves the readable clips under `scratch`. `subject` is for those that have none."""
     with storage_errors("unpack the zip"):
         own = Path(tempfile.mkdtemp(dir=scratch))  # An interrupted run of this task may still be at work.
         (own / _ZIP).symlink_to(path)
         try:
             # By a relative name, so that no message shows the caller a path of the server's.
-            with chdir(own), temporary_files_in(own), open_dataset(_ZIP, max_unpacked_bytes=max_bytes) as dataset:
+            with (
+                chdir(own),
+                temporary_files_in(own),
+                open_dataset(_ZIP, columns=columns, fps=fps, max_unpacked_bytes=max_bytes) as dataset,
+            ):
                 examples, skipped = [], list(dataset.skipped)
+                as_video = cache(partial(_as_video, scratch=own, limits=limits))
                 for clip in dataset.clips:
                     try:
+                        if clip.path.is_dir():
+                            clip = replace(clip, path=as_video(clip.path, clip.fps), fps=None)
                         examples.append(inspect_clip(clip.path, _annotate(clip, subject), limits))
                     except InputError as error:
                         skipped.append(SkippedClip(clip=clip.title, reason="unreadable", cause=str(error)))
@@ -74,6 +99,16 @@ def inspect_zip(path: Path, scratch: Path, subject: str | None, limits: Limits, 
             raise DatasetError(_DAMAGED_ZIP) from error
 
 
+def _as_video(folder: Path, fps: float | None, *, scratch: Path, limits: Limits) -> Path:
+    """An example is one file that a browser can play, so a folder of frames is stored as a video."""
+    from pipeline.video.opening import open_path  # In a worker only.
+    from pipeline.video.preview import preview
+
+    path = Path(tempfile.mkdtemp(dir=scratch), "frames.mp4")
+    path.write_bytes(preview(open_path(folder, fps=fps, limits=limits), max_bytes=_MAX_ENCODED_BYTES, faithful=True))
+    return path
+
+
 def _annotate(clip: LabelledClip, subject: str | None) -> Annotation:
     return Annotation(
         filename=clip.name,
@@ -81,6 +116,7 @@ def _annotate(clip: LabelledClip, subject: str | None) -> Annotation:
         subject=clean_subject(clip.subject) or subject,
         start_s=clip.start_s,
         end_s=clip.end_s,
+        fps=clip.fps,
     )
 
 

@@ -12,6 +12,7 @@ from starlette.requests import Request
 from actrec.errors import ConflictingInputsError
 from pipeline.errors import DatasetError, ExampleConflictError, LimitExceededError
 from pipeline.learning.datasets import SkippedClip
+from pipeline.learning.datasets.columns import parse_columns
 from pipeline.results import Result
 from pipeline.store import Annotation, ExampleStore, StoredExample
 from service.api.runtime import Runtime
@@ -22,6 +23,7 @@ from service.uploads.form import UploadedFile
 
 _Text = Annotated[str | None, WithJsonSchema({"type": "string"})]
 _Seconds = Annotated[float | None, Field(ge=0), WithJsonSchema({"type": "number", "minimum": 0})]
+_Rate = Annotated[float | None, Field(gt=0), WithJsonSchema({"type": "number", "exclusiveMinimum": 0})]
 
 
 class ExampleFields(BaseModel):
@@ -33,6 +35,8 @@ class ExampleFields(BaseModel):
     subject: _Text = Field(default=None, description="Who acts. It keeps the measured accuracy honest.")
     start_s: _Seconds = Field(default=None, description="Learn only from this time on.")
     end_s: _Seconds = Field(default=None, description="Learn only up to this time.")
+    fps: _Rate = Field(default=None, description="Frames per second: of a zip's folders of images, or of the video.")
+    columns: _Text = Field(default=None, description="For a zip's label file, such as `label=Behavior,start_s=From`.")
 
 
 class AddedZip(Result):
@@ -55,12 +59,15 @@ async def add_examples(
         if upload.is_zip():
             outcome = await _add_zip(runtime, request, name, upload, fields)
             return outcome, bool(outcome.added)
+        if fields.columns:
+            raise ConflictingInputsError("`columns` is for a label file. Send that in a zip, with its videos.")
         annotation = Annotation(
             filename=upload.name,
             label=clean_label(fields.label or ""),
             subject=clean_subject(fields.subject),
             start_s=fields.start_s,
             end_s=fields.end_s,
+            fps=fields.fps,
         )
         inspect = partial(inspection.inspect_clip, upload.path, annotation, runtime.settings.limits)
         new = await runtime.run_for(request, inspect, size_bytes=spool.size)
@@ -82,17 +89,27 @@ async def _add_zip(
 ) -> AddedZip:
     if fields.label or fields.start_s is not None or fields.end_s is not None:
         raise ConflictingInputsError(
-            "A zip takes its labels from its folders, or labels and times from its labels.csv. "
+            "A zip takes its labels from its folders, or labels and times from its label file. "
             "Leave out `label`, `start_s` and `end_s`."
         )
     settings, subject = runtime.settings, clean_subject(fields.subject)
+    columns = parse_columns(fields.columns or "")
     size = await runtime.run(partial(inspection.unpacked_size, upload.path), urgent=True)
     if size > (limit := min(settings.max_unpacked_bytes, settings.max_temp_bytes - upload.path.stat().st_size)):
         raise LimitExceededError(
             f"The zip unpacks to {size:,} bytes, and this server's limit is {limit:,}. Send it as several zips."
         )
     async with runtime.scratch.folder(size) as scratch:
-        inspect = partial(inspection.inspect_zip, upload.path, scratch, subject, settings.limits, size)
+        inspect = partial(
+            inspection.inspect_zip,
+            upload.path,
+            scratch,
+            settings.limits,
+            size,
+            subject=subject,
+            columns=columns,
+            fps=fields.fps,
+        )
         unpacked = await runtime.run_for(request, inspect, size_bytes=size)
         if not unpacked.examples:
             causes = " ".join(each.cause for each in unpacked.skipped[:5])

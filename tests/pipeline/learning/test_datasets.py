@@ -91,10 +91,10 @@ def test_tables_are_read_as_people_save_them(tmp_path, text):
 
 
 def test_unknown_columns_are_pointed_out_and_placeholders_are_not_people(tmp_path):
-    (tmp_path / "set.csv").write_text("path,label,subject,start\na.mp4,walk,NA,3\n")
+    (tmp_path / "set.csv").write_text("path,label,subject,take\na.mp4,walk,NA,3\n")
     dataset = read(tmp_path / "set.csv")
     assert rows(dataset) == [("a.mp4", "walk", None)]
-    assert "Ignored in set.csv: start." in dataset.notes[0]
+    assert "Ignored in set.csv: take." in dataset.notes[0]
 
 
 @pytest.mark.parametrize(

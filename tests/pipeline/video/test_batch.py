@@ -93,7 +93,7 @@ def test_a_bad_frame_is_named_even_if_it_is_not_sampled(numbered, read):
     size_at = good.index(b"\xff\xc0") + 5
     for data, error in [
         (b"", errors.EmptyInputError),
-        (saved(pixels, "BMP"), errors.UnreadableFrameError),
+        (saved(pixels, "GIF"), errors.UnreadableFrameError),
         (good[:30], errors.UnreadableFrameError),
         (saved(pixels[:40]), errors.MixedFrameSizesError),
         (good[:size_at] + struct.pack(">HH", 60_000, 60_000) + good[size_at + 4 :], errors.LimitExceededError),
