@@ -72,7 +72,8 @@ def _show_example(clips: Path, example: StoredExample, limits: Limits, *, still:
     from pipeline.video.clip import Clip  # In a worker only.
     from pipeline.video.preview import preview, thumbnail
 
-    stretch = partial(Clip, clips / example.sha256, name=example.filename, end_s=example.end_s, limits=limits)
+    path = clips / example.sha256
+    stretch = partial(Clip, path, name=example.filename, fps=example.fps, end_s=example.end_s, limits=limits)
     if not still:
         return preview(stretch(start_s=example.start_s))
     # A video often opens on an empty room, so the picture comes from further in.

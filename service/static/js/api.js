@@ -1,17 +1,34 @@
 // Requests to the public API. Addresses are relative to the page, so a proxy may put both under any prefix.
 
+import { checkConnection, watching } from "./connection.js";
 import { currentKey, setKey } from "./key.js";
+
+const UNREACHABLE = ["unreachable", "unavailable"];
+const PASSING = [...UNREACHABLE, "not_ready", "overloaded", "worker_crashed"];
+// Where the API's own words name routes, fields or ids.
+const PLAIN_WORDS = {
+  example_not_found: "This clip has been removed, perhaps in another tab.",
+  job_not_found: "The server no longer knows this training. Train again.",
+  training_in_progress: "This model is being trained. Wait until that has ended.",
+  request_timeout: "The server gave up, because this took too long. Use a shorter or smaller video.",
+};
 
 export class ApiError extends Error {
   constructor(code, detail) {
-    super(detail);
+    super(PLAIN_WORDS[code] ?? detail);
     this.code = code;
+    this.detail = detail;
+    this.isUnreachable = UNREACHABLE.includes(code);
+    /** The same request may work later. */
+    this.isPassing = PASSING.includes(code);
   }
 }
 
+const filled = (fields) => Object.entries(fields).filter(([, value]) => (value ?? "") !== "");
+
 export function apiUrl(path, query = {}) {
   const url = new URL(path, document.baseURI);
-  url.search = new URLSearchParams(Object.entries(query).filter(([, value]) => value));
+  url.search = new URLSearchParams(filled(query));
   return url;
 }
 
@@ -19,13 +36,15 @@ export function apiUrl(path, query = {}) {
 export async function request(path, { method = "GET", query, form, json, signal, key = currentKey() } = {}) {
   const headers = { ...(key && { Authorization: `Bearer ${key}` }), ...(json && { "Content-Type": "application/json" }) };
   const body = form ? multipart(form) : JSON.stringify(json);
-  const response = await fetch(apiUrl(path, query), { method, headers, body, signal, cache: "no-store" }).catch(() => {
+  const response = await watching(fetch(apiUrl(path, query), { method, headers, body, signal, cache: "no-store" })).catch(() => {
     signal?.throwIfAborted();
+    checkConnection();
     throw new ApiError("unreachable", "The server did not answer. Check that it is running, then try again.");
   });
   if (response.ok) return response;
   const problem = await response.json().catch(() => ({}));
   if (problem.code === "unauthorized" && key && key === currentKey()) setKey(null);
+  if (!problem.code) checkConnection();
   throw explain(problem, response.status);
 }
 
@@ -45,6 +64,6 @@ export function explain({ code, detail }, status) {
 
 function multipart(fields) {
   const form = new FormData();
-  for (const [name, value] of Object.entries(fields)) if (value) form.append(name, value);
+  for (const [name, value] of filled(fields)) form.append(name, value);
   return form;
 }

@@ -19,6 +19,19 @@ export function fill(node, ...children) {
   node.replaceChildren(...children.flat().filter(Boolean));
 }
 
+/** As `fill`, but children that stay are not moved, so they keep the focus and a click that has begun. */
+export function arrange(node, children) {
+  const wanted = new Set(children);
+  for (const child of [...node.children]) if (!wanted.has(child)) child.remove();
+  children.forEach((child, index) => node.children[index] === child || node.insertBefore(child, node.children[index] ?? null));
+}
+
+export const button = (text, click, attributes = {}) => element("button", { type: "button", class: "small", click, ...attributes }, text);
+
+export const paragraph = (text, style = "") => element("p", { class: style }, text);
+
+export const errorRegion = () => element("p", { class: "error", role: "alert" });
+
 export function onSubmit(form, handle) {
   form.addEventListener("submit", (event) => {
     event.preventDefault();

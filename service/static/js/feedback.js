@@ -1,9 +1,16 @@
 // Telling people what happened, whether they see the screen or hear it.
 
+import { connection } from "./connection.js";
 import { byId } from "./dom.js";
 
 export function announce(text) {
   byId("announcer").textContent = text;
+}
+
+export function showError(region, error) {
+  region.textContent = error.message;
+  region.classList.toggle("unreachable", Boolean(error.isUnreachable));
+  region.scrollIntoView({ block: "nearest" });
 }
 
 /** Run `work`, and put the cause in `region` if it fails. Work that was called off has not failed. */
@@ -12,6 +19,14 @@ export async function reporting(region, work) {
   try {
     await work();
   } catch (error) {
-    if (error.name !== "AbortError") region.textContent = error.message;
+    if (error.name !== "AbortError") showError(region, error);
   }
 }
+
+export function clearErrors(root, kind = "") {
+  for (const region of root.querySelectorAll(`.error[role=alert]${kind}`)) region.textContent = "";
+}
+
+connection.addEventListener("back", () => clearErrors(document, ".unreachable"));
+// Typing in a dialog is the remedy for whatever it complained of.
+addEventListener("input", ({ target }) => target.closest("dialog") && clearErrors(target.closest("dialog")));

@@ -1,8 +1,9 @@
 // Shows the view that the address names, or asks for the key that it needs.
 
 import { readAddress } from "./address.js";
+import { connection } from "./connection.js";
 import { byId } from "./dom.js";
-import { announce, reporting } from "./feedback.js";
+import { announce, clearErrors, reporting } from "./feedback.js";
 import { ensureKey } from "./key-dialog.js";
 import { currentKey, keyChanges, setKey } from "./key.js";
 import { enterLive } from "./live/view.js";
@@ -17,6 +18,7 @@ const VIEWS = { try: enterTry, live: enterLive, teach: enterTeach, models: enter
 
 const visit = new Latest();
 let shown;
+let isLoaded = false;
 
 function destination() {
   const { view: named, model } = readAddress();
@@ -26,8 +28,8 @@ function destination() {
 }
 
 function show() {
-  const { view, model, section } = destination();
-  const signal = visit.begin();
+  const { view, section } = destination();
+  clearErrors(document);
   for (const dialog of document.querySelectorAll("dialog[open]")) dialog.close();
   for (const each of document.querySelectorAll("main > section")) each.hidden = each !== section;
   for (const link of document.querySelectorAll("nav a")) {
@@ -40,7 +42,25 @@ function show() {
       : "This server recognises actions only for those who have its key.";
   if (shown) section.querySelector("h1").focus();
   shown = section;
-  reporting(byId("page-error"), () => section.id === view && VIEWS[view](model, signal));
+  enter();
+}
+
+function enter() {
+  const { view, model, section } = destination();
+  const signal = visit.begin();
+  isLoaded = false;
+  reporting(byId("page-error"), async () => {
+    if (section.id === view) await VIEWS[view](model, signal);
+    isLoaded = !signal.aborted || isLoaded;
+  });
+}
+
+function begin() {
+  reporting(byId("page-error"), async () => {
+    await learnAboutServer();
+    addEventListener("hashchange", show);
+    show();
+  });
 }
 
 byId("gate-open").addEventListener("click", ensureKey);
@@ -53,9 +73,9 @@ keyChanges.addEventListener("change", () => {
   byId("key-forget").hidden = !currentKey();
   if (destination().section !== shown) show();
 });
-
-reporting(byId("page-error"), async () => {
-  await learnAboutServer();
-  addEventListener("hashchange", show);
-  show();
+connection.addEventListener("back", () => {
+  if (!server.isKnown) begin();
+  else if (!isLoaded) enter();
 });
+
+begin();

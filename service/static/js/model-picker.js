@@ -3,15 +3,17 @@
 import { rememberModel } from "./address.js";
 import { requestJson } from "./api.js";
 import { element, fill } from "./dom.js";
+import { BACKGROUND } from "./wording.js";
 
 const USUAL_DEFAULT = "basic-actions";
 
-export const labelChips = (labels) => labels.map((label) => element("span", { class: "chip" }, label));
+export const labelChips = (labels) => labels.filter((label) => label !== BACKGROUND).map((label) => element("span", { class: "chip" }, label));
 
 export class ModelPicker {
   #select;
   #knows;
   #labels = new Map();
+  #models = [];
 
   constructor(select, knows, onChange) {
     this.#select = select;
@@ -33,12 +35,18 @@ export class ModelPicker {
   async refresh(wanted, signal) {
     // At once, so that a quick click gets this model. The server is the one to say if it does not exist.
     if (wanted) this.#choose(wanted);
-    const models = await requestJson("models", { signal });
+    this.#models = await requestJson("models", { signal });
     const chosen = this.value;
     this.#labels.clear();
-    fill(this.#select, this.#select.options[0], models.map((model) => this.#optionsOf(model)).flat());
+    fill(this.#select, this.#select.options[0], this.#models.map((model) => this.#optionsOf(model)).flat());
     this.#choose(chosen);
     this.#showLabels(chosen);
+  }
+
+  /** Whether the choice has come to mean another version since this one answered. */
+  hasMovedFrom({ name, version }) {
+    const alias = this.value.split("@")[1] ?? "default";
+    return !this.value.includes(":") && this.#models.find((model) => model.name === name)?.aliases[alias] !== version;
   }
 
   /** Only an answer tells which model the server's default is. */

@@ -2,6 +2,7 @@
 
 import { colourOf } from "./colours.js";
 import { element, fill } from "./dom.js";
+import { temporaryUrl } from "./tasks.js";
 import { actionText } from "./wording.js";
 
 const share = (part, whole) => `${(100 * part) / whole}%`;
@@ -18,20 +19,23 @@ export class Picture {
     });
   }
 
-  /** Play `url` until `signal` aborts. `onUnplayable` is called if this browser cannot show it. */
-  load(url, signal, onUnplayable) {
+  /** Show `blob` until `signal` aborts. Resolves to whether this browser can. */
+  load(blob, signal) {
     const { video } = this;
-    video.addEventListener("error", onUnplayable, { signal });
-    // A browser that knows only the sound's codec plays the sound, and reports no error.
-    video.addEventListener("loadedmetadata", () => video.videoWidth || onUnplayable(), { signal });
-    signal.addEventListener("abort", () => {
-      video.removeAttribute("src");
-      video.load();
+    video.src = temporaryUrl(blob, signal);
+    return new Promise((resolve, reject) => {
+      video.onerror = () => resolve(false);
+      // A browser that knows only the sound's codec plays the sound, and reports no error.
+      video.onloadedmetadata = () => resolve(video.videoWidth > 0);
+      signal.addEventListener("abort", () => {
+        video.removeAttribute("src");
+        video.load();
+        reject(signal.reason);
+      });
     });
-    video.src = url;
   }
 
-  /** Each of `actors` has a `label`, a `confidence` and a `box` in a picture of the given size. */
+  /** Each of `actors` has a number, a `label`, a `confidence` and a `box` in a picture of the given size. */
   drawBoxes(actors, { width, height } = {}) {
     const boxes = actors.map(({ box, ...actor }) =>
       element(
@@ -45,7 +49,7 @@ export class Picture {
           "--width": share(box.width, width),
           "--height": share(box.height, height),
         },
-        element("span", {}, actionText(actor)),
+        element("span", {}, element("span", { class: "number" }, String(actor.actor)), actionText(actor)),
       ),
     );
     fill(this.#root.querySelector(".boxes"), boxes);

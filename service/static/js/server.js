@@ -2,12 +2,10 @@
 
 import { requestJson } from "./api.js";
 
-export const server = { requiresKey: false, methods: [], defaultMethod: null };
+export const server = { isKnown: false, requiresKey: false };
 
 export async function learnAboutServer() {
-  const { paths, components } = await requestJson("openapi.json");
-  const { method } = components.schemas.TrainingOptions.properties;
+  const { paths } = await requestJson("openapi.json");
   server.requiresKey = "security" in paths["/recognize"].post;
-  server.methods = method.enum;
-  server.defaultMethod = method.default;
+  server.isKnown = true;
 }

@@ -16,7 +16,18 @@ export class Latest {
   }
 }
 
-export function sleep(seconds, signal) {
+/** Runs work one piece after another, whether or not the last one failed. */
+export class Queue {
+  #last = Promise.resolve();
+
+  add(work) {
+    const outcome = this.#last.then(work);
+    this.#last = outcome.catch(() => {});
+    return outcome;
+  }
+}
+
+export function sleep(seconds, signal = new AbortController().signal) {
   return new Promise((resolve, reject) => {
     signal.throwIfAborted();
     const abort = () => reject(signal.reason);

@@ -11,6 +11,15 @@ export function clock(time_s) {
   return `${Math.floor(whole / 60)}:${String(whole % 60).padStart(2, "0")}`;
 }
 
+/** The label of clips that show none of the actions. */
+export const BACKGROUND = "_background";
+
+export const labelText = (label) => (label === BACKGROUND ? "None of these" : label);
+
+export const quotedList = (labels) => new Intl.ListFormat("en").format(labels.map((label) => `“${labelText(label)}”`));
+
+export const dateAndTime = (time) => new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+
 export const actionName = ({ label }) => label ?? "unknown";
 
 /** An unknown action's confidence is left out, since it belongs to a match that is not shown. */

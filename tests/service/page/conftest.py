@@ -1,4 +1,9 @@
 import re
+import select
+import socket
+import socketserver
+import threading
+from contextlib import suppress
 from urllib.parse import urlsplit
 
 import pytest
@@ -9,7 +14,7 @@ from benchmarks.serving import KEY
 from rendering import render_clip, write_video
 
 PATIENCE_MS = 120_000
-INSECURE_HOST = "actrec.test"
+INSECURE_HOST = "another-machine"
 # Only the page knows whether it has let go of the camera, so every track that it is given is noted.
 NOTE_TRACKS = """
 window.tracks = [];
@@ -47,14 +52,15 @@ def browser(webcam):
 def visit(browser):
     """Open a page that may log no error, ask nothing of another host, and put the key in no address.
 
-    Chromium itself logs every refused request, so a test names the statuses that it will provoke.
+    Chromium itself logs every refused request, so a test names the statuses that it will provoke, or
+    says that it will cause an `outage`.
     """
     context = browser.new_context()
     context.set_default_timeout(PATIENCE_MS)
     context.add_init_script(NOTE_TRACKS)
     faults = []
 
-    def open_page(url, *, refusals=(), insecure=False):
+    def open_page(url, *, refusals=(), insecure=False, outage=False):
         url = url.replace("127.0.0.1", INSECURE_HOST) if insecure else url
         own = re.compile(rf"data:|(blob:)?(http|ws)://{re.escape(urlsplit(url).netloc)}/")
 
@@ -63,6 +69,8 @@ def visit(browser):
                 faults.append(sent.url)
 
         def check_message(message):
+            if outage and re.search("net::ERR_|WebSocket connection", message.text):
+                return
             if message.type == "error" and not any(f"status of {status} " in message.text for status in refusals):
                 faults.append(message.text)
 
@@ -91,3 +99,49 @@ def enter_key():
 @pytest.fixture(scope="session")
 def camera_released(eventually):
     return lambda page: eventually(lambda: set(page.evaluate("tracks.map((track) => track.readyState)")) == {"ended"})
+
+
+@pytest.fixture(scope="session")
+def drop():
+    """Drop files and folders from the disk on an element, as the system would."""
+
+    def drop_on(target, *paths):
+        target.scroll_into_view_if_needed()
+        box, session = target.bounding_box(), target.page.context.new_cdp_session(target.page)
+        data = {"items": [], "files": [str(path) for path in paths], "dragOperationsMask": 1}
+        for kind in ("dragEnter", "dragOver", "drop"):
+            session.send("Input.dispatchDragEvent", {"type": kind, "x": box["x"] + 9, "y": box["y"] + 9, "data": data})
+
+    return drop_on
+
+
+class Relay(socketserver.ThreadingTCPServer):
+    """Stands before a server. `state` is `open`, `cut` as if it had stopped, or `frozen` as if it hung."""
+
+    daemon_threads = True
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), None)
+        self.url = f"http://127.0.0.1:{self.server_address[1]}"
+        self.target, self.state, self.rewrite = None, "open", lambda data: data
+
+    def finish_request(self, request, _):
+        with suppress(OSError), socket.create_connection(("127.0.0.1", urlsplit(self.target.url).port)) as upstream:
+            while self.state != "cut":
+                ready = select.select([request, upstream] if self.state == "open" else [], [], [], 0.05)[0]
+                for source in ready if self.state == "open" else []:
+                    if not (data := source.recv(2**16)):
+                        return
+                    if source is upstream:
+                        request.sendall(data)
+                    else:
+                        upstream.sendall(self.rewrite(data))
+
+
+@pytest.fixture
+def relay():
+    with Relay() as running:
+        threading.Thread(target=running.serve_forever, args=[0.02]).start()
+        yield running
+        running.state = "cut"
+        running.shutdown()

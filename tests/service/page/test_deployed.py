@@ -1,12 +1,6 @@
 """The page as an operator may deploy it: under a proxy's prefix, with the key required for everything."""
 
 import re
-import select
-import socket
-import socketserver
-import threading
-from contextlib import suppress
-from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect
@@ -27,24 +21,10 @@ def without_prefix(data):
 
 
 @pytest.fixture
-def proxied_url(store_root):
-    class Relay(socketserver.BaseRequestHandler):
-        def handle(self):
-            with socket.create_connection(("127.0.0.1", urlsplit(server.url).port)) as upstream, suppress(OSError):
-                while data := (source := select.select([self.request, upstream], [], [])[0][0]).recv(2**16):
-                    if source is upstream:
-                        self.request.sendall(data)
-                    else:
-                        upstream.sendall(without_prefix(data))
-
-    with (
-        serving(store=store_root, settings={"require_key": True, "default_model": "figures"}) as server,
-        socketserver.ThreadingTCPServer(("127.0.0.1", 0), Relay) as proxy,
-    ):
-        proxy.daemon_threads = True
-        threading.Thread(target=proxy.serve_forever).start()
-        yield f"http://127.0.0.1:{proxy.server_address[1]}{PREFIX}"
-        proxy.shutdown()
+def proxied_url(store_root, relay):
+    with serving(store=store_root, settings={"require_key": True, "default_model": "figures"}) as relay.target:
+        relay.rewrite = without_prefix
+        yield relay.url + PREFIX
 
 
 def test_trying_and_live_work_once_the_key_is_given(proxied_url, visit, enter_key, camera_released):

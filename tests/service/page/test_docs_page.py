@@ -8,7 +8,7 @@ from benchmarks.serving import KEY
 @pytest.fixture
 def page(visit, server):
     """/docs with the recognition form open."""
-    page = visit(f"{server.url}/docs")
+    page = visit(f"{server.url}/docs", refusals=[422])
     page.get_by_text("Name the action in a video").click()
     return page
 
@@ -43,3 +43,9 @@ def test_the_authorize_button_sends_the_key(page):
     page.locator(".modal-ux button.btn-done").click()
     page.get_by_text("List the jobs").click()
     assert execute(page) == []
+
+
+def test_reset_forgets_the_clip_and_sends_nothing_in_its_place(page, clips):
+    page.locator("[data-property-name=file] input[type=file]").set_input_files(clips["walk"])
+    page.get_by_role("button", name="Reset").click()
+    assert execute(page)["code"] == "missing_input"

@@ -55,3 +55,22 @@ def test_every_view_fits_a_phone(visit, server, enter_key):
         page.get_by_role("link", name=view, exact=True).click()
         expect(page.locator(content).first).to_be_visible()
         assert page.evaluate("document.documentElement.scrollWidth") <= 340, view
+
+
+def test_try_answers_with_the_version_that_was_just_promoted(visit, school, enter_key):
+    for source in ("basic-actions", "figures"):
+        export = school.admin.get(f"/models/{source}/versions/1/export").content
+        school.admin.post("/models/page-promoted/import", content=export).raise_for_status()
+    page = visit(f"{school.url}/#try?model=page-promoted")
+    page.get_by_role("button", name="Use the sample").click()
+    expect(page.locator("#verdict-source")).to_contain_text("version 1")
+    page.get_by_role("link", name="Models").click()
+    model = page.get_by_role("article", name="page-promoted")
+    model.get_by_role("button", name="Promote to version 2").click()
+    enter_key(page)
+    expect(model).to_contain_text("no longer answers “bend”")
+    # An imported version has no job, like one whose job has expired.
+    model.get_by_text("Confusion matrix").first.click()
+    expect(model.get_by_role("rowheader")).to_have_text(["jumping-jack", "walk", "wave-two-hands"])
+    page.get_by_role("link", name="Try", exact=True).click()
+    expect(page.locator("#verdict-source")).to_contain_text("version 2")

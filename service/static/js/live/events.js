@@ -1,43 +1,49 @@
 // The list of actions that have started, newest first.
 
 import { colourOf } from "../colours.js";
-import { byId, element, fill } from "../dom.js";
-import { actionName, actorName, clock, seconds } from "../wording.js";
+import { byId, element } from "../dom.js";
+import { actionName, actorName, seconds } from "../wording.js";
 
 const MAX_EVENTS = 100;
 const list = byId("events");
-// For each actor in mid-action, where its length will go.
-const running = new Map();
 
-export function clearEvents() {
-  fill(list);
-  running.clear();
-  byId("events-empty").hidden = false;
-}
+/** Lists one stream's actions. Each stream has its own clock and its own numbers for people. */
+export class StreamEvents {
+  // For each actor in mid-action, where its length will go.
+  #running = new Map();
 
-export function startEvent(event) {
-  const length = element("span", { class: "figure hint" }, "now");
-  running.set(event.actor, length);
-  list.prepend(
-    element(
-      "li",
+  start(event) {
+    const length = element("span", { class: "figure hint" }, "now");
+    this.#running.set(event.actor, length);
+    // A frame's time counts from the page's loading.
+    const time = new Date(Date.now() - performance.now() + 1000 * event.start_s).toLocaleTimeString();
+    add(
       { "--colour": colourOf(event.label) },
       element("strong", { class: "clipped grow" }, actionName(event)),
-      element("span", { class: "hint" }, `${actorName(event.actor)} · ${clock(event.start_s)}`),
+      element("span", { class: "hint" }, `${actorName(event.actor)} · ${time}`),
       length,
-    ),
-  );
+    );
+  }
+
+  end({ actor, start_s, end_s }) {
+    this.#running.get(actor)?.replaceChildren(seconds(end_s - start_s));
+    this.#running.delete(actor);
+  }
+
+  /** A broken stream never says how its last actions ended. */
+  abandon() {
+    for (const length of this.#running.values()) length.textContent = "";
+  }
+}
+
+/** Without this, a time when nobody looked would pass for one when nothing happened. */
+export function noteGap(cause) {
+  if (list.firstChild?.title === cause) return;
+  add({ class: "gap hint", title: cause }, `Not watching from ${new Date().toLocaleTimeString()}: ${cause}`);
+}
+
+function add(attributes, ...parts) {
+  list.prepend(element("li", attributes, ...parts));
   list.children[MAX_EVENTS]?.remove();
   byId("events-empty").hidden = true;
-}
-
-export function endEvent({ actor, start_s, end_s }) {
-  running.get(actor)?.replaceChildren(seconds(end_s - start_s));
-  running.delete(actor);
-}
-
-/** A broken stream never says how its last actions ended. */
-export function abandonEvents() {
-  for (const length of running.values()) length.textContent = "";
-  running.clear();
 }

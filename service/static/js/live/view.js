@@ -1,14 +1,17 @@
 // Live: the webcam, with what each person is doing.
 
 import { cameraObstacle, openCamera } from "../camera.js";
+import { checkConnection } from "../connection.js";
 import { byId } from "../dom.js";
 import { reporting } from "../feedback.js";
 import { ModelPicker } from "../model-picker.js";
 import { Picture } from "../picture.js";
-import { Latest } from "../tasks.js";
+import { Latest, sleep } from "../tasks.js";
 import { percent, versionName } from "../wording.js";
-import { abandonEvents, clearEvents, endEvent, startEvent } from "./events.js";
+import { noteGap, StreamEvents } from "./events.js";
 import { streamFrames } from "./stream.js";
+
+const RETRY_S = 1;
 
 const picture = new Picture(byId("live-picture"));
 const picker = new ModelPicker(byId("live-model"), byId("live-knows"), () => isOn && start());
@@ -24,7 +27,6 @@ export async function enterLive(model, signal) {
   signal.addEventListener("abort", () => sessions.cancel());
   byId("live-obstacle").textContent = cameraObstacle();
   toggle.disabled = Boolean(cameraObstacle());
-  error.textContent = "";
   await picker.refresh(model, signal);
 }
 
@@ -32,7 +34,6 @@ function start() {
   const signal = (current = sessions.begin());
   signal.addEventListener("abort", () => setOn(false));
   setOn(true);
-  clearEvents();
   return reporting(error, async () => {
     try {
       const [track] = (await openCamera(picture.video, signal)).getTracks();
@@ -42,20 +43,54 @@ function start() {
       });
       byId("live-curtain").hidden = true;
       status.textContent = "Connecting…";
-      await streamFrames(picture.video, picker.value, signal, (message) => signal === current && receive(message));
+      while (!signal.aborted) await (document.hidden ? pauseWhileHidden(signal) : watch(signal));
     } finally {
-      if (signal === current) {
-        sessions.cancel();
-        abandonEvents();
-      }
+      if (signal === current) sessions.cancel();
     }
   });
 }
 
-function receive(message) {
-  if (message.type === "start") startEvent(message);
-  if (message.type === "end") endEvent(message);
-  if (!isOn) return;
+/** One stream, until the tab is hidden or the connection breaks. */
+async function watch(session) {
+  const [events, shown] = [new StreamEvents(), new AbortController()];
+  const signal = AbortSignal.any([session, shown.signal]);
+  document.addEventListener("visibilitychange", () => shown.abort(), { signal });
+  try {
+    await streamFrames(picture.video, picker.value, signal, (message) => {
+      if (message.type === "start") events.start(message);
+      else if (message.type === "end") events.end(message);
+      else if (!signal.aborted) show(message);
+    });
+  } catch (failure) {
+    if (!failure.isPassing && failure.code !== "stream_idle") throw failure;
+    interrupt("Not watching", `${failure.message} Reconnecting…`, "no connection");
+    checkConnection();
+    await sleep(RETRY_S, session);
+  } finally {
+    shown.abort();
+    events.abandon();
+  }
+}
+
+/** A hidden tab's timers run once a second, which is too seldom to see an action. */
+async function pauseWhileHidden(signal) {
+  interrupt("Paused", "Watching goes on when this tab is in view again.", "the tab was hidden");
+  document.title = `Paused · ${document.title}`;
+  await new Promise((resolve) => {
+    document.addEventListener("visibilitychange", resolve, { once: true });
+    signal.addEventListener("abort", resolve);
+  });
+  document.title = document.title.replace("Paused · ", "");
+}
+
+function interrupt(headline, detail, cause) {
+  picture.drawBoxes([]);
+  showNow(headline, detail);
+  status.textContent = `${headline}.`;
+  noteGap(cause);
+}
+
+function show(message) {
   if (message.type === "ready") {
     picker.answeredBy(message.model);
     status.textContent = `Watching with ${versionName(message.model)}.`;

@@ -1,104 +1,85 @@
-// One action: its clips, and the ways to add and remove them.
+// One action: its clips, and the ways to add to it and rename it.
 
-import { request, requestJson } from "../api.js";
-import { byId, element, fill } from "../dom.js";
+import { arrange, button, element, errorRegion, onSubmit, paragraph } from "../dom.js";
 import { announce, reporting } from "../feedback.js";
-import { acceptFiles } from "../file-intake.js";
-import { count } from "../wording.js";
-import { exampleTile } from "./example-tile.js";
+import { acceptDrops, chooseFiles } from "../file-intake.js";
+import { BACKGROUND, count, labelText } from "../wording.js";
+import { clipTile } from "./clip-tile.js";
 import { openRecorder } from "./recorder.js";
+import { uploadAll, whoIsActing } from "./uploading.js";
 
 export class ActionCard {
-  #path;
+  #lesson;
   #label;
-  #onChange;
-  #pending = 0;
-  #tiles = new Map();
+  #tiles = new WeakMap();
   #list = element("ul", { class: "examples" });
   #count = element("span", { class: "hint grow" });
-  #empty = element("p", { class: "hint" }, "No clips yet. Record some, or drop video files here.");
-  #error = element("p", { class: "error", role: "alert" });
+  #error = errorRegion();
+  #empty;
   #choose;
   #dismiss;
 
-  constructor(model, label, { onChange, onDismiss }) {
-    this.#path = `models/${model}/examples`;
+  constructor(lesson, label) {
+    this.#lesson = lesson;
     this.#label = label;
-    this.#onChange = onChange;
-    const button = (text, listeners) =>
-      element("button", { type: "button", class: "small", "aria-label": `${text}: ${label}`, ...listeners }, text);
-    const record = button("Record", { click: () => openRecorder(label, (file) => this.#upload(file)) });
-    this.#choose = button("Add files");
-    this.#dismiss = button("Remove", { click: onDismiss });
-    const buttons = element("div", { class: "row" }, record, this.#choose, this.#dismiss);
-    const header = element("header", { class: "row" }, element("h3", {}, label), this.#count, buttons);
-    this.root = element("div", { class: "action", role: "group", "aria-label": label }, header, this.#empty, this.#list, this.#error);
-    acceptFiles({ zone: this.root, button: this.#choose, multiple: true }, (files) => this.#uploadAll(files));
-    this.#update();
+    const name = labelText(label);
+    const named = (text, click) => button(text, click, { "aria-label": `${text}: ${name}` });
+    const add = (chosen) => this.#attempt(() => uploadAll(lesson, chosen, label));
+    const record = named("Record", () => openRecorder(name, (file) => lesson.send({ file, label, subject: whoIsActing() })));
+    const rename = label !== BACKGROUND && named("Rename", () => this.#askForName(header, rename));
+    this.#choose = named("Add files", () => {});
+    this.#dismiss = named("Remove", () => lesson.removeAction(label));
+    this.#empty = paragraph(
+      label === BACKGROUND
+        ? "Record or drop whatever else happens in front of the camera. The model learns to name none of it."
+        : "No clips yet. Record some, or drop video files here.",
+      "hint",
+    );
+    const buttons = element("div", { class: "row" }, record, this.#choose, rename, this.#dismiss);
+    const header = element("header", { class: "row" }, element("h3", {}, name), this.#count, buttons);
+    this.root = element("div", { class: "action", role: "group", "aria-label": name }, header, this.#error, this.#empty, this.#list);
+    chooseFiles(this.#choose, add, { multiple: true });
+    acceptDrops(this.root, add);
   }
 
-  get size() {
-    return this.#tiles.size;
+  update() {
+    const clips = this.#lesson.clips.filter(({ label }) => label === this.#label);
+    const number = (state) => clips.filter((clip) => clip.state === state).length;
+    const focused = [...this.#list.children].findIndex((tile) => tile.contains(document.activeElement));
+    for (const clip of clips) if (!this.#tiles.has(clip)) this.#tiles.set(clip, clipTile(this.#lesson, clip, (work) => this.#attempt(work)));
+    arrange(this.#list, clips.map((clip) => this.#tiles.get(clip)));
+    if (focused >= 0 && !this.#list.contains(document.activeElement)) (this.#list.children[focused]?.querySelector("button") ?? this.#choose).focus();
+    this.#count.textContent = count(number("stored"), "clip") + (number("waiting") ? `, uploading ${number("waiting")} more…` : "");
+    this.#empty.hidden = clips.length > 0;
+    this.#dismiss.hidden = clips.length > number("removed");
   }
 
-  clear() {
-    this.#tiles.clear();
-    fill(this.#list);
-    this.#update();
+  #attempt(work) {
+    return reporting(this.#error, work);
   }
 
-  /** Only adds, because a clip may have been uploaded while this list was on its way. */
-  show(examples) {
-    for (const example of examples) if (!this.#tiles.has(example.id)) this.#add(example);
-    this.#update();
-  }
-
-  #add(example) {
-    const path = `${this.#path}/${example.id}`;
-    const tile = exampleTile(example, `${path}/clip`, () =>
-      reporting(this.#error, async () => {
-        await request(path, { method: "DELETE" });
-        this.#tiles.delete(example.id);
-        tile.remove();
-        this.#choose.focus();
-        this.#update();
-        announce(`Removed ${example.filename}.`);
+  #askForName(header, opener) {
+    const input = element("input", { value: this.#label, required: "", maxlength: 100, pattern: ".*\\S.*" });
+    const close = () => {
+      form.replaceWith(header);
+      opener.focus();
+    };
+    const form = element(
+      "form",
+      { class: "row bottom", keydown: ({ key }) => key === "Escape" && close() },
+      element("label", { class: "field grow" }, "New name", input),
+      element("button", { class: "primary" }, "Save"),
+      button("Cancel", close, { class: "" }),
+    );
+    onSubmit(form, () =>
+      this.#attempt(async () => {
+        await this.#lesson.renameAction(this.#label, input.value);
+        close();
+        announce(`Renamed to ${input.value}. Train again for the model to use that name.`);
       }),
     );
-    this.#tiles.set(example.id, tile);
-    this.#list.append(tile);
-  }
-
-  async #upload(file) {
-    if (/\.zip$/i.test(file.name)) throw new Error("Unpack this zip, and drop its clips on their actions.");
-    const form = { label: this.#label, subject: byId("teach-subject").value.trim(), file };
-    const example = await requestJson(this.#path, { method: "POST", form });
-    if (this.#tiles.has(example.id)) throw new Error("This clip is here already.");
-    this.#add(example);
-    this.#update();
-  }
-
-  /** One bad file does not stop the rest. */
-  #uploadAll(files) {
-    return reporting(this.#error, async () => {
-      const failures = [];
-      this.#pending += files.length;
-      this.#update();
-      for (const file of files) {
-        await this.#upload(file).catch(({ message }) => {
-          failures.push(message.includes(file.name) ? message : `${file.name}: ${message}`);
-        });
-        this.#pending -= 1;
-        this.#update();
-      }
-      announce(`${this.#label} has ${count(this.size, "clip")}.`);
-      if (failures.length) throw new Error(failures.join("\n"));
-    });
-  }
-
-  #update() {
-    this.#count.textContent = count(this.size, "clip") + (this.#pending ? `, uploading ${this.#pending} more…` : "");
-    this.#empty.hidden = this.#dismiss.hidden = this.size + this.#pending > 0;
-    this.#onChange();
+    header.replaceWith(form);
+    input.select();
+    input.focus();
   }
 }

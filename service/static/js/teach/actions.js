@@ -1,57 +1,52 @@
-// The model's actions. One without clips exists only on this page, since the server knows labels by their examples.
+// The list of a lesson's actions, and the ways to add one.
 
-import { byId, fill, onSubmit } from "../dom.js";
-import { announce } from "../feedback.js";
+import { arrange, byId, onSubmit } from "../dom.js";
+import { announce, reporting } from "../feedback.js";
+import { acceptDrops, chooseFiles } from "../file-intake.js";
+import { BACKGROUND, labelText } from "../wording.js";
 import { ActionCard } from "./action-card.js";
-import { adviseOn } from "./training.js";
+import { openMarker } from "./marker.js";
+import { uploadAll } from "./uploading.js";
 
 const input = byId("action-name");
-const cards = new Map();
-let model;
+const error = byId("actions-error");
+let cards = new Map();
+let lesson;
 
+const addFolders = (chosen) => reporting(error, () => byId("teach-actions").disabled || uploadAll(lesson, chosen));
+
+acceptDrops(byId("teach"), addFolders);
+chooseFiles(byId("add-folder"), addFolders, { folder: true });
+chooseFiles(byId("add-marked"), ([{ file }]) => reporting(error, () => openMarker(lesson, file)));
+byId("add-background").addEventListener("click", () => {
+  lesson.addAction(BACKGROUND);
+  cards.get(BACKGROUND).root.querySelector("button").focus();
+});
 input.addEventListener("input", () => input.setCustomValidity(""));
 onSubmit(byId("action-form"), () => {
-  // Spelt as the server will store it.
-  const label = input.value.normalize("NFC").trim().replace(/\s+/g, " ");
-  const twin = [...cards.keys()].find((other) => other.toLowerCase() === label.toLowerCase());
-  if (!label) input.setCustomValidity("Give the action a name.");
-  if (twin) input.setCustomValidity(`There already is an action named “${twin}”.`);
+  const twin = lesson.find(input.value);
+  if (!input.value.trim()) input.setCustomValidity("Give the action a name.");
+  if (twin) input.setCustomValidity(`There already is an action named “${labelText(twin)}”.`);
   if (!input.reportValidity()) return;
-  addCard(label);
-  reportCounts();
-  input.value = "";
-  announce(`Added ${label}. Record or add its clips above, or name another action.`);
+  announce(`Added ${lesson.addAction(input.value)}. Record or add its clips above, or name another action.`);
+  input.value = error.textContent = "";
 });
 
-export function switchModel(name) {
-  for (const card of cards.values()) card.clear();
-  if (name === model) return;
-  model = name;
-  cards.clear();
-  fill(byId("actions"));
-  reportCounts();
+/** Follow this lesson until `signal` aborts. */
+export function showActions(shown, signal) {
+  if (shown !== lesson) cards = new Map();
+  lesson = shown;
+  lesson.addEventListener("change", update, { signal });
+  update();
 }
 
-export function showExamples(examples) {
-  for (const { label } of examples) if (!cards.has(label)) addCard(label);
-  for (const [label, card] of cards) card.show(examples.filter((example) => example.label === label));
-  reportCounts();
-}
-
-function addCard(label) {
-  const card = new ActionCard(model, label, {
-    onChange: reportCounts,
-    onDismiss() {
-      cards.delete(label);
-      card.root.remove();
-      input.focus();
-      reportCounts();
-    },
-  });
-  cards.set(label, card);
-  byId("actions").append(card.root);
-}
-
-function reportCounts() {
-  adviseOn(new Map([...cards].map(([label, card]) => [label, card.size])));
+function update() {
+  const list = byId("actions");
+  const hadFocus = list.contains(document.activeElement);
+  cards = new Map([...lesson.labels].map((label) => [label, cards.get(label) ?? new ActionCard(lesson, label)]));
+  arrange(list, [...cards.values()].map(({ root }) => root));
+  for (const card of cards.values()) card.update();
+  if (hadFocus && !list.contains(document.activeElement)) input.focus({ preventScroll: true });
+  byId("add-background").hidden = lesson.labels.has(BACKGROUND);
+  byId("actions-unloaded").hidden = lesson.isLoaded;
 }

@@ -15,7 +15,7 @@ let recording = false;
 
 onSubmit(form, () => (recording ? series.cancel() : reporting(error, recordSeries)));
 
-/** `save` is given each clip as a file, and may throw. */
+/** `save` is given each clip as a file, and resolves to `failed` if it keeps the clip to send again. */
 export function openRecorder(label, save) {
   const signal = openDialog(byId("recorder"));
   signal.addEventListener("abort", () => series.cancel());
@@ -24,7 +24,7 @@ export function openRecorder(label, save) {
   start.disabled = true;
   return reporting(error, async () => {
     const stream = await openCamera(video, signal).finally(() => (status.textContent = ""));
-    session = { stream, save, saved: 0 };
+    session = { stream, save, saved: 0, failed: 0 };
     status.textContent = "Step back until the whole action is in view. Repeat it for as long as the red sign shows.";
     start.disabled = false;
     start.focus();
@@ -46,13 +46,13 @@ async function recordSeries() {
       showCue("Recording", "recording");
       const file = await record(current.stream, seconds, signal);
       showCue("Saving…");
-      await current.save(file);
-      current.saved += 1;
+      current[(await current.save(file)) === "failed" ? "failed" : "saved"] += 1;
     }
   } finally {
     showCue("");
     setRecording(false);
-    status.textContent = `${count(current.saved, "clip")} saved. Record more, or close this to go on.`;
+    const kept = current.failed ? ` ${current.failed} could not be uploaded, and can be retried from the action’s list.` : "";
+    status.textContent = `${count(current.saved, "clip")} saved.${kept} Record more, or close this to go on.`;
   }
 }
 

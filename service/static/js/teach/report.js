@@ -1,13 +1,11 @@
 // What a training achieved, and what to do with the new version.
 
 import { addressOf } from "../address.js";
-import { byId, element, fill } from "../dom.js";
+import { confusionMatrix } from "../confusion.js";
+import { byId, element, errorRegion, fill, paragraph } from "../dom.js";
 import { reporting } from "../feedback.js";
 import { makeDefault } from "../rollout.js";
-import { count, percent, versionName } from "../wording.js";
-import { confusionMatrix } from "./confusion.js";
-
-const paragraph = (text, style = "") => element("p", { class: style }, text);
+import { count, labelText, percent, versionName } from "../wording.js";
 
 // The API names a clip `filename [id]`.
 const clipName = (clip) => clip.replace(/ \[[0-9a-f]+\].*$/, "");
@@ -17,12 +15,17 @@ export function clearReport() {
   byId("report-empty").hidden = false;
 }
 
-export function showReport({ model, is_default, evaluation }) {
+/** A version's own record, which has all but the names of clips. */
+export function showStoredReport(manifest, is_default) {
+  showReport({ model: manifest, is_default, evaluation: { ...manifest.cross_validation, misread: [], skipped: [] } });
+}
+
+export function showReport({ model, is_default, evaluation, candidates = [] }) {
   const { accuracy, confusion, misread, skipped, notes } = evaluation;
   const remarks = [
     ...misread
       .filter(({ best_match }) => best_match) // A clip without one is among the skipped.
-      .map(({ clip, label, best_match }) => `${clipName(clip)} shows “${label}”, but was taken for “${best_match}”.`),
+      .map(({ clip, label, best_match }) => `${clipName(clip)} shows “${labelText(label)}”, but was taken for “${labelText(best_match)}”.`),
     ...skipped.map(({ clip, cause }) => `${clipName(clip)} was left out. ${cause}`),
     // These two are said above, in terms of this page's fields rather than of a dataset's columns.
     ...notes.filter((note) => !/^(There is no accuracy|The accuracy is optimistic)/.test(note)),
@@ -30,11 +33,17 @@ export function showReport({ model, is_default, evaluation }) {
   byId("report-empty").hidden = true;
   fill(
     byId("report"),
-    element("div", { class: "stack" }, paragraph(versionName(model), "hint"), summary(evaluation)),
-    accuracy !== null && confusionMatrix(confusion),
+    element("div", { class: "stack" }, paragraph(`${versionName(model)} · ${model.method}`, "hint"), summary(evaluation), comparison(candidates)),
+    accuracy !== null && confusion && confusionMatrix(confusion),
     remarks.length && element("ul", { class: "remarks" }, remarks.map((remark) => element("li", {}, remark))),
     nextSteps(model, is_default),
   );
+}
+
+function comparison(candidates) {
+  const chosen = candidates.find((each) => each.chosen);
+  const scores = candidates.map(({ method, accuracy }) => `${method} ${percent(accuracy)}`).join(", ");
+  return chosen && paragraph(`auto chose ${chosen.method}, the cheapest of the best. It compared ${scores}.`);
 }
 
 function summary({ accuracy, correct, total, optimistic }) {
@@ -52,14 +61,15 @@ function summary({ accuracy, correct, total, optimistic }) {
   ];
 }
 
-function nextSteps(model, isDefault) {
+function nextSteps(model, isDefault, warning = "") {
   const { name, version } = model;
   const reference = isDefault ? name : `${name}:${version}`;
-  const error = element("p", { class: "error", role: "alert" });
+  const error = errorRegion();
   const promote = () =>
     reporting(error, async () => {
-      if (!(await makeDefault(model))) return;
-      const promoted = nextSteps(model, true);
+      const lost = await makeDefault(model);
+      if (lost === null) return;
+      const promoted = nextSteps(model, true, lost);
       root.replaceWith(promoted);
       promoted.querySelector("a").focus();
     });
@@ -73,6 +83,6 @@ function nextSteps(model, isDefault) {
     element("a", { class: isDefault ? "button primary" : "button", href: addressOf("live", reference) }, "Try it live"),
     element("a", { class: "button", href: addressOf("try", reference) }, "Try a clip"),
   );
-  const root = element("div", { class: "row spread next" }, paragraph(standing), buttons, error);
+  const root = element("div", { class: "row spread next" }, paragraph(standing), buttons, error, warning && paragraph(warning, "notice"));
   return root;
 }

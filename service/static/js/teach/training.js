@@ -1,105 +1,154 @@
 // Starts, follows and cancels a training job.
 
 import { request, requestJson } from "../api.js";
-import { byId, fill, onSubmit } from "../dom.js";
+import { connection } from "../connection.js";
+import { byId, onSubmit } from "../dom.js";
 import { announce, reporting } from "../feedback.js";
-import { server } from "../server.js";
-import { sleep } from "../tasks.js";
-import { count } from "../wording.js";
-import { clearReport, showReport } from "./report.js";
+import { Latest, sleep } from "../tasks.js";
+import { count, quotedList } from "../wording.js";
+import { chosenMethod } from "./methods.js";
+import { clearReport, showReport, showStoredReport } from "./report.js";
 
 const POLL_S = 0.4;
 const ADVISED_CLIPS = 3;
 const STAGES = { reading: "Reading the clips", extracting: "Studying the motion", fitting: "Learning and testing" };
-// The job goes on without this page, so losing touch for a moment is no failure.
-const PASSING = ["unreachable", "unavailable", "not_ready", "overloaded"];
+const OUT_OF_TOUCH = "The server is not answering, so the training may have stopped";
 
-const [form, start, method, running, cancel, error, note] = ["form", "start", "method", "running", "cancel", "error", "note"].map(
+const [form, start, running, cancel, error, note, forget] = ["form", "start", "running", "cancel", "error", "note", "forget"].map(
   (part) => byId(`train-${part}`),
 );
-let lesson;
+const waiting = new Latest();
+let opened;
 let jobPath;
 
 const isActive = ({ status }) => status === "queued" || status === "running";
 
-onSubmit(form, () =>
-  reporting(error, async () => {
-    const { model, signal } = lesson;
-    await follow(() => requestJson(`models/${model}/train`, { method: "POST", json: { method: method.value }, signal }), signal);
-  }),
-);
-cancel.addEventListener("click", () => reporting(error, async () => request(await jobPath, { method: "DELETE" })));
+onSubmit(form, () => train());
+forget.addEventListener("click", () => train({ examples_only: true }));
+cancel.addEventListener("click", () => reporting(error, async () => (jobPath ? request(await jobPath, { method: "DELETE" }) : waiting.cancel())));
+connection.addEventListener("lost", () => running.hidden || showStage(OUT_OF_TOUCH));
 
-/** `signal` ends the following of this model's jobs, but not the jobs. */
-export function switchTraining(model, signal) {
-  lesson = { model, signal };
-  if (!method.length) fill(method, server.methods.map((name) => new Option(name, name, false, name === server.defaultMethod)));
-  error.textContent = note.textContent = "";
+/** `signal` ends the following of this lesson's jobs, but not the jobs. */
+export function switchTraining(lesson, signal) {
+  opened = { lesson, signal, hasBegun: false };
+  note.textContent = "";
+  forget.hidden = true;
   setRunning(false);
   clearReport();
+  advise();
+  lesson.addEventListener("change", advise, { signal });
 }
 
-/** Picks up where the model was left: a training that still runs, or the last one's result. */
-export async function resumeTraining(defaultVersion) {
-  const { model, signal } = lesson;
-  const jobs = (await requestJson("jobs", { signal })).filter((job) => job.kind === "train" && job.model === model);
-  const active = jobs.find(isActive);
-  const last = jobs.find(({ status }) => status === "succeeded");
-  if (active) {
-    reporting(error, () => follow(async () => active, signal));
-  } else if (last && defaultVersion) {
-    const { result } = await requestJson(`jobs/${last.id}`, { signal });
-    showReport({ ...result, is_default: result.model.version === defaultVersion });
+/** Picks up where the stored `model` was left: a training that runs or went wrong, or the newest version's result. */
+export async function resumeTraining(model) {
+  const { lesson, signal } = opened;
+  const [job] = await trainingsOf(lesson, signal);
+  const newest = model?.versions.findLast(({ damage }) => !damage);
+  const isLatest = job && !(new Date(newest?.created_at) > new Date(job.finished_at ?? Date.now()));
+  if (opened.hasBegun) return;
+  if (isLatest && (isActive(job) || job.error)) {
+    occupy(() => follow(Promise.resolve(job), signal));
+  } else if (newest) {
+    const result = job?.status === "succeeded" && (await requestJson(`jobs/${job.id}`, { signal })).result;
+    const manifest = await requestJson(`models/${model.name}/versions/${newest.version}`, { signal });
+    const isDefault = newest.version === model.aliases.default;
+    if (opened.hasBegun) return;
+    // Only the job names the misread clips, and it expires.
+    if (result?.model?.version === newest.version) showReport({ ...result, is_default: isDefault });
+    else showStoredReport(manifest, isDefault);
   }
 }
 
-/** `counts` maps each action to its number of clips. */
-export function adviseOn(counts) {
-  const total = [...counts.values()].reduce((sum, clips) => sum + clips, 0);
-  const short = [...counts].filter(([, clips]) => clips < ADVISED_CLIPS).map(([label]) => `“${label}”`);
-  let advice = `Ready: ${count(total, "clip")} of ${count(counts.size, "action")}. Each training makes a new version.`;
-  if (short.length) advice = `You can train now, but ${ADVISED_CLIPS} clips of each action work better. Add more of ${new Intl.ListFormat("en").format(short)}.`;
-  if (counts.size === 1) advice = "You can train on one action, but a second gives the model something to tell it from.";
-  byId("train-advice").textContent = total ? advice : "Add some clips first.";
-  start.disabled = !total;
+const trainingsOf = async ({ name }, signal) => (await requestJson("jobs", { signal })).filter(({ kind, model }) => kind === "train" && model === name);
+
+function advise() {
+  const { lesson } = opened;
+  const clips = lesson.inState("stored", "waiting");
+  const short = [...lesson.labels].filter((label) => clips.filter((clip) => clip.label === label).length < ADVISED_CLIPS);
+  let advice = `Ready: ${count(clips.length, "clip")} of ${count(lesson.labels.size, "action")}. Each training makes a new version.`;
+  if (short.length) advice = `${ADVISED_CLIPS} clips of each action work better than fewer. Add more of ${quotedList(short)} if you can.`;
+  if (lesson.labels.size === 1) advice = "You can train on one action, but a second gives the model something to tell it from.";
+  byId("train-advice").textContent = clips.length ? advice : lesson.isLoaded ? "Add some clips first." : "";
+  start.disabled = !clips.length;
+  // Changing the clips is the remedy for most of what a training is refused for.
+  if (lesson.isLoaded && opened.clips !== (opened.clips = `${clips.length} ${lesson.unsaved.length} ${[...lesson.labels]}`)) {
+    error.textContent = "";
+    forget.hidden = true;
+  }
 }
 
-async function follow(begin, signal) {
+function train(options) {
+  const { lesson, signal } = opened;
+  return occupy(async () => {
+    const wanted = AbortSignal.any([signal, waiting.begin()]);
+    jobPath = null;
+    showStage(lesson.inState("waiting").length ? "Waiting for the uploads to finish" : "Starting");
+    await new Promise((resolve, reject) => {
+      wanted.addEventListener("abort", () => reject(wanted.reason));
+      lesson.settled().then(resolve, reject);
+    });
+    const begun = requestJson(`models/${lesson.name}/train`, { method: "POST", json: { method: chosenMethod(), ...options }, signal });
+    await follow(begun.catch(async (failure) => (failure.code === "training_in_progress" && (await trainingsOf(lesson, signal)).find(isActive)) || Promise.reject(failure)), signal);
+  });
+}
+
+/** Show progress in place of the form for as long as `work` takes. */
+function occupy(work) {
+  const { signal } = Object.assign(opened, { hasBegun: true });
   note.textContent = "";
-  showProgress({});
+  forget.hidden = true;
   setRunning(true);
-  const begun = begin();
+  return reporting(error, async () => {
+    try {
+      await work();
+    } catch (failure) {
+      if (failure.code !== "missing_clips") throw failure;
+      forget.hidden = false;
+      throw new Error("This model also learned from clips that are not on this page, and that the server cannot find. A new version would forget what they taught. Add them here, or train without them.");
+    } finally {
+      if (!signal.aborted) setRunning(false);
+    }
+  });
+}
+
+async function follow(begun, signal) {
   // A promise, so that Cancel works even before the server has named the job.
   const path = (jobPath = begun.then(({ id }) => `jobs/${id}`));
-  let [job] = await Promise.all([begun, path]).catch(stopOn(signal));
+  let [job] = await Promise.all([begun, path]);
+  // An earlier version's figures would pass for this training's.
+  clearReport();
+  showProgress(job);
   while (isActive(job)) {
-    showProgress(job);
     await sleep(POLL_S, signal);
-    job = await requestJson(await path, { signal }).catch((failure) => (PASSING.includes(failure.code) ? job : stopOn(signal)(failure)));
+    try {
+      showProgress((job = await requestJson(await path, { signal })));
+    } catch (failure) {
+      // The job may go on without this page.
+      if (!failure.isPassing) throw failure;
+      showStage(OUT_OF_TOUCH);
+    }
   }
-  setRunning(false);
-  if (job.error) throw new Error(`Training failed. ${job.error.detail}`);
+  if (job.status === "interrupted") throw new Error("The server stopped during the last training, so that made no new version. Your clips are still here: train again.");
+  if (job.error) throw Object.assign(new Error(`The last training failed. ${job.error.detail}`), { code: job.error.code });
   if (job.status === "cancelled") {
     note.textContent = "Training was cancelled. Your clips are still here.";
     return;
   }
   showReport(job.result);
   announce(`Training is done: version ${job.result.model.version}.`);
-  if (form.contains(document.activeElement)) byId("report-title").focus();
+  if (running.contains(document.activeElement)) byId("report-title").focus();
 }
 
-const stopOn = (signal) => (failure) => {
-  if (!signal.aborted) setRunning(false);
-  throw failure;
-};
-
 function showProgress({ status, progress }) {
-  const waiting = status === "queued" ? "Waiting for its turn" : "Starting";
-  const stage = `${progress ? (STAGES[progress.stage] ?? "Working") : waiting}…`;
-  if (byId("train-stage").textContent !== stage) announce(stage);
-  byId("train-stage").textContent = stage;
-  if (progress) byId("train-progress").value = progress.fraction;
-  else byId("train-progress").removeAttribute("value");
+  if (progress) showStage(STAGES[progress.stage] ?? "Working", progress.fraction);
+  else showStage(status === "queued" ? "Waiting for its turn" : "Starting");
+}
+
+function showStage(stage, fraction) {
+  if (byId("train-stage").textContent !== `${stage}…`) announce(stage);
+  byId("train-stage").textContent = `${stage}…`;
+  if (fraction === undefined) byId("train-progress").removeAttribute("value");
+  else byId("train-progress").value = fraction;
 }
 
 function setRunning(isRunning) {

@@ -1,42 +1,62 @@
 // Teach: opens the model that is named, for the steps below it.
 
-import { rememberModel } from "../address.js";
+import { addressOf, rememberModel } from "../address.js";
 import { requestJson } from "../api.js";
-import { byId, fill } from "../dom.js";
-import { reporting } from "../feedback.js";
+import { connection } from "../connection.js";
+import { byId, element, fill } from "../dom.js";
+import { clearErrors, reporting } from "../feedback.js";
 import { Latest } from "../tasks.js";
-import { showExamples, switchModel } from "./actions.js";
+import { count } from "../wording.js";
+import { showActions } from "./actions.js";
+import { Lesson } from "./lesson.js";
+import { listMethods } from "./methods.js";
 import { resumeTraining, switchTraining } from "./training.js";
 
 const name = byId("teach-name");
-const lesson = new Latest();
+const opening = new Latest();
+let opened;
 
 name.addEventListener("change", open);
 
-export async function enterTeach(model, signal) {
-  signal.addEventListener("abort", () => lesson.cancel());
+export function enterTeach(model, signal) {
+  signal.addEventListener("abort", () => opening.cancel());
+  connection.addEventListener("back", () => opened.isWhole || load(), { signal });
+  // Another tab may have changed the clips.
+  document.addEventListener("visibilitychange", () => document.hidden || loadClips(opened).catch(() => {}), { signal });
   if (model) name.value = model;
-  await open();
+  return open();
 }
 
 function open() {
-  const signal = lesson.begin();
-  const model = name.value;
+  opened = { lesson: Lesson.of(name.value), signal: opening.begin(), isWhole: false };
+  clearErrors(byId("teach"));
   // The steps stay usable while they load, or the click that left the name's field would be lost.
-  switchModel(model);
-  switchTraining(model, signal);
+  showActions(opened.lesson, opened.signal);
+  switchTraining(opened.lesson, opened.signal);
   setUsable(true);
+  return load();
+}
+
+function load() {
+  const current = opened;
+  const { lesson, signal } = current;
   return reporting(byId("teach-error"), async () => {
     if (!name.checkValidity()) refuse(`A model needs a name of ${name.title.toLowerCase()}.`);
-    const taught = await requestJson("examples", { signal });
-    fill(byId("teach-names"), taught.map((each) => new Option(each.model)));
-    // Asked only of a model that has examples, since any other would be a 404.
-    if (taught.some((each) => each.model === model)) showExamples(await requestJson(`models/${model}/examples`, { signal }));
-    const stored = (await requestJson("models", { signal })).find((each) => each.name === model);
-    if (stored?.built_in) refuse(`${model} is built in and cannot be changed. Choose another name.`);
-    rememberModel(model);
-    await resumeTraining(stored?.aliases.default);
+    rememberModel(lesson.name);
+    await loadClips(current);
+    const stored = (await requestJson("models", { signal })).find((each) => each.name === lesson.name);
+    if (stored?.built_in) refuse(`${lesson.name} is built in and cannot be changed. Choose another name.`);
+    await listMethods(stored, signal);
+    await resumeTraining(stored);
+    current.isWhole = true;
   });
+}
+
+async function loadClips({ lesson, signal }) {
+  const taught = await lesson.load(signal);
+  const others = taught.filter(({ model }) => model !== lesson.name);
+  const link = ({ model, examples }) => element("a", { class: "chip", href: addressOf("teach", model) }, `${model} · ${count(examples, "clip")}`);
+  fill(byId("teach-others"), others.length && ["Go on with", ...others.map(link)]);
 }
 
 function refuse(reason) {

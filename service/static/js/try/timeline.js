@@ -5,14 +5,38 @@ import { byId, element, fill } from "../dom.js";
 import { actionName, actionText, actorName, clock, seconds } from "../wording.js";
 
 const root = byId("timeline");
+const lanes = byId("lanes");
 const TICKS = [0, 0.25, 0.5, 0.75, 1];
 // A browser rounds a seek down, which would land just before the segment.
 const NUDGE_S = 0.01;
+const STEPS = { ArrowLeft: -1, ArrowUp: -1, ArrowRight: 1, ArrowDown: 1, Home: -Infinity, End: Infinity };
+let rows = new Map();
+let inView = "";
 
-export const clearTimeline = () => fill(root);
+// The segments are one stop for Tab, and the arrow keys move among them.
+lanes.addEventListener("keydown", (event) => {
+  if (!Object.hasOwn(STEPS, event.key)) return;
+  event.preventDefault();
+  const all = [...lanes.querySelectorAll(".segment")];
+  const next = all[Math.max(0, Math.min(all.length - 1, all.indexOf(event.target) + STEPS[event.key]))];
+  next.focus({ preventScroll: true });
+  next.scrollIntoView({ block: "nearest" });
+});
+lanes.addEventListener("focusin", ({ target }) => {
+  if (target.matches(".segment")) for (const each of lanes.querySelectorAll(".segment")) each.tabIndex = each === target ? 0 : -1;
+});
 
-export function movePlayhead(share) {
+export function clearTimeline() {
+  root.hidden = true;
+}
+
+/** The lanes of `actors`, who are in the picture now, stand out and are scrolled to. */
+export function movePlayhead(share, actors) {
   root.style.setProperty("--playhead", Math.min(share, 1));
+  if (inView === (inView = actors.join())) return;
+  for (const [actor, row] of rows) row.classList.toggle("present", actors.includes(actor));
+  const first = lanes.querySelector(".present");
+  if (first && !lanes.matches(":hover, :has(:focus-visible)")) lanes.scrollTop = first.offsetTop;
 }
 
 export function drawTimeline({ segments, video: { duration_s } }, seek) {
@@ -24,24 +48,28 @@ export function drawTimeline({ segments, video: { duration_s } }, seek) {
       {
         type: "button",
         class: "segment",
+        tabindex: -1,
         title: description,
         "aria-label": description,
         "--colour": colourOf(segment.label),
         "--from": segment.start_s / duration_s,
         "--length": (segment.end_s - segment.start_s) / duration_s,
-        click: () => seek(segment.start_s + NUDGE_S),
+        // A key's click has no place, and `detail` counts only a pointer's.
+        click: ({ detail }) => detail || seek(segment.start_s + NUDGE_S),
       },
       actionName(segment),
     );
   };
-  const seekToPointer = ({ target, currentTarget: lane, offsetX }) => {
-    if (target === lane) seek((duration_s * offsetX) / lane.clientWidth);
+  const seekToPointer = ({ detail, clientX, currentTarget: lane }) => {
+    if (detail) seek((duration_s * (clientX - lane.getBoundingClientRect().left)) / lane.clientWidth);
   };
-  const lanes = [...Map.groupBy(segments, ({ actor }) => actor)].sort(([a], [b]) => a - b).flatMap(([actor, own]) => [
-    element("span", {}, actorName(actor)),
-    element("div", { class: "lane", click: seekToPointer }, own.map(button)),
-  ]);
-  const ticks = TICKS.map((share) => element("span", {}, time(share * duration_s)));
-  movePlayhead(0);
-  fill(root, lanes, lanes.length && element("div", { class: "axis", "aria-hidden": true }, ticks));
+  const row = (actor, own) =>
+    element("div", {}, element("span", {}, actorName(actor)), element("div", { class: "lane", click: seekToPointer }, own.map(button)));
+  const byActor = [...Map.groupBy(segments, ({ actor }) => actor)].sort(([a], [b]) => a - b);
+  rows = new Map(byActor.map(([actor, own]) => [actor, row(actor, own)]));
+  inView = "";
+  fill(lanes, [...rows.values()]);
+  fill(byId("axis"), TICKS.map((share) => element("span", {}, time(share * duration_s))));
+  lanes.querySelector(".segment")?.setAttribute("tabindex", 0);
+  root.hidden = !rows.size;
 }

@@ -2,8 +2,8 @@
 
 import { requestBlob, requestJson } from "../api.js";
 import { byId } from "../dom.js";
-import { announce, reporting } from "../feedback.js";
-import { acceptFiles } from "../file-intake.js";
+import { announce, reporting, showError } from "../feedback.js";
+import { acceptDrops, checkIsClip, chooseFiles } from "../file-intake.js";
 import { ModelPicker } from "../model-picker.js";
 import { Latest, temporaryUrl } from "../tasks.js";
 import { SAMPLE, showCurl } from "./curl.js";
@@ -13,13 +13,11 @@ import { showVerdict } from "./verdict.js";
 const picker = new ModelPicker(byId("try-model"), byId("try-knows"), () => clip && analyse(clip));
 const analysis = new Latest();
 let clip;
+let answeredBy;
 
-acceptFiles({ zone: byId("try"), button: byId("try-choose") }, ([file]) => analyse({ file }));
-byId("try-sample").addEventListener("click", () =>
-  reporting(byId("try-error"), async () => {
-    await analyse({ file: new File([await requestBlob(SAMPLE)], "sample.mp4"), isSample: true });
-  }),
-);
+acceptDrops(byId("try"), take);
+chooseFiles(byId("try-choose"), take);
+byId("try-sample").addEventListener("click", () => analyse({ isSample: true }));
 byId("try-cancel").addEventListener("click", () => {
   analysis.cancel();
   byId("try-busy").hidden = true;
@@ -33,30 +31,43 @@ export async function enterTry(model, signal) {
   const listed = picker.refresh(model, signal);
   if (clip && picker.value !== before) analyse(clip);
   await listed;
+  if (answeredBy && picker.hasMovedFrom(answeredBy)) analyse(clip);
+}
+
+function take(chosen) {
+  const files = chosen.filter(({ folders }) => !folders.length).map(({ file }) => file);
+  if (files.length) analyse({ file: files[0], hadCompany: chosen.length > 1 });
+  else showError(byId("try-error"), new Error("That is a folder. Drop one video here, or drop the folder on Teach to learn from it."));
 }
 
 function analyse(chosen) {
-  const { file } = (clip = chosen);
   const signal = analysis.begin();
-  const upload = (model) => ({ method: "POST", query: { model }, form: { file }, signal });
+  const name = chosen.file?.name ?? "sample.mp4";
+  const upload = (model) => ({ method: "POST", query: { model }, form: { file: chosen.file }, signal });
+  const recognize = async () => {
+    chosen.file ??= new File([await requestBlob(SAMPLE, { signal })], name);
+    await checkIsClip(chosen.file).finally(() => signal.throwIfAborted());
+    return requestJson("recognize", upload(picker.value));
+  };
+  [clip, answeredBy] = [chosen, null];
   byId("try").classList.add("has-clip");
-  byId("try-name").textContent = file.name;
-  byId("try-hint").textContent = "Drop another video to replace it.";
+  byId("try-name").textContent = name;
+  byId("try-hint").textContent = `${chosen.hadCompany ? "Try takes one video at a time, so this is the first of those. " : ""}Drop another video to replace it.`;
   byId("try-result").hidden = true;
   byId("try-busy").hidden = false;
-  announce(`Recognising ${file.name}.`);
+  announce(`Recognising ${name}.`);
   return reporting(byId("try-error"), async () => {
-    const recognition = await requestJson("recognize", upload(picker.value)).finally(() => {
+    const recognition = await recognize().finally(() => {
       if (!signal.aborted) byId("try-busy").hidden = true;
     });
-    picker.answeredBy(recognition.model);
+    answeredBy = recognition.model;
+    picker.answeredBy(answeredBy);
     showVerdict(recognition);
     showCurl(chosen, picker.value);
-    loadClip(file, signal);
     byId("try-result").hidden = false;
     // By number, so that a promotion meanwhile cannot mix two versions' answers.
-    const again = upload(`${recognition.model.name}:${recognition.model.version}`);
-    await Promise.all([showTimeline(again), showExplanation(again, recognition)]);
+    const again = upload(`${answeredBy.name}:${answeredBy.version}`);
+    await Promise.all([loadClip(chosen.file, recognition.video, signal), showTimeline(again), showExplanation(again, recognition)]);
   });
 }
 

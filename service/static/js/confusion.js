@@ -1,10 +1,11 @@
 // The confusion matrix, as a table.
 
-import { element } from "../dom.js";
+import { element } from "./dom.js";
+import { labelText } from "./wording.js";
 
 export function confusionMatrix({ labels, counts, no_motion }) {
   const anyStill = no_motion.some(Boolean);
-  const heading = (scope, label) => element("th", { scope }, element("span", { class: "clipped", title: label }, label));
+  const heading = (scope, label) => element("th", { scope }, element("span", { class: "clipped", title: label }, labelText(label)));
   const rows = labels.map((label, row) => {
     const cells = anyStill ? [...counts[row], no_motion[row]] : counts[row];
     const total = cells.reduce((sum, clips) => sum + clips) || 1;

@@ -1,0 +1,26 @@
+// A picture that needs the key, and so cannot be an <img> with an address.
+
+import { element } from "./dom.js";
+import { Queue } from "./tasks.js";
+
+// One at a time, or a long list would fill the server's queue.
+const requests = new Queue();
+
+/** A canvas that draws what `fetchBlob` gives, once it is scrolled to. It stays blank if there is none. */
+export function lazyPicture(fetchBlob) {
+  const canvas = element("canvas");
+  const draw = async () => {
+    if (!canvas.isConnected) return;
+    const picture = await createImageBitmap(await fetchBlob());
+    Object.assign(canvas, { width: picture.width, height: picture.height }).getContext("2d").drawImage(picture, 0, 0);
+    picture.close();
+    canvas.classList.add("drawn");
+  };
+  const observer = new IntersectionObserver((entries) => {
+    if (!entries.some((entry) => entry.isIntersecting)) return;
+    observer.disconnect();
+    requests.add(draw).catch(() => {});
+  });
+  observer.observe(canvas);
+  return canvas;
+}
