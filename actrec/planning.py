@@ -15,6 +15,7 @@ from pipeline.errors import DamagedModelError, DatasetError, InputError, Missing
 from pipeline.learning.datasets import Dataset, LabelledClip, check_spelling
 from pipeline.learning.report import Candidate, Report
 from pipeline.learning.words import check_labels
+from pipeline.methods import DEFAULT_METHOD
 from pipeline.results import ModelInfo
 from pipeline.store import DEFAULT_ALIAS, ExampleStore, ModelStore, SourceClip, StoredExample, VersionId
 from pipeline.store.bundle import Bundle
@@ -37,6 +38,8 @@ class TrainingPlan:
     earlier: Sequence[SourceClip] = ()
     features: Path | None = None
     """The model's own feature cache, for a training on its examples."""
+    base: tuple[Path, VersionId] | None = None
+    """The version whose actions the new one keeps, and its store."""
 
 
 @dataclass(frozen=True)
@@ -59,12 +62,18 @@ def plan_training(
     method: str | None = None,
     preset: str | None = None,
     examples_only: bool = False,
+    base: str | None = None,
 ) -> Iterator[TrainingPlan]:
     """Refuse what can be known to fail. Until the block ends, the model and the plan's examples stay in the store."""
     if labels is not None and (dataset or method or preset):
         raise InputError("A model from words has its own method. Give labels without a method or a preset.")
     if examples_only and (dataset or labels is not None):
         raise ConflictingInputsError("examples_only is for a training on stored examples. Leave it out.")
+    if base and (labels is not None or method or preset):
+        raise ConflictingInputsError("A model keeps the method of its base. Give no method, preset or labels with one.")
+    if not (base or dataset or labels is not None or method or preset or examples_only):
+        base = _earlier_base(store, name)
+    from_base = (store.root, _usable_base(store, base)) if base else None
     words = [] if labels is None else check_labels(labels)
     stored = ExampleStore(store)
     with stored.hold_for_training(name):
@@ -74,7 +83,7 @@ def plan_training(
         elif dataset:
             note = f"This version has not learned from the {len(folder.ids())} examples that are stored for {name}."
             noted = replace(dataset, notes=(*dataset.notes, note)) if folder.ids() else dataset
-            yield TrainingPlan(name, method, preset, dataset=noted)
+            yield TrainingPlan(name, method, preset, dataset=noted, base=from_base)
         else:
             if not (examples := stored.of_model(name)):
                 raise DatasetError(f"{name} has no examples to learn from. Add some first.")
@@ -83,7 +92,9 @@ def plan_training(
             check_spelling([(clip.label, clip.name) for clip in earlier] + [(clip.label, clip.name) for clip in clips])
             with storage_errors("keep the extracted features"):
                 make_folder(folder.features, PRIVATE_FOLDER)
-            yield TrainingPlan(name, method, preset, examples=clips, earlier=earlier, features=folder.features)
+            yield TrainingPlan(
+                name, method, preset, examples=clips, earlier=earlier, features=folder.features, base=from_base
+            )
 
 
 def publish(store: ModelStore, learned: Learned) -> TrainingReport:
@@ -103,6 +114,22 @@ def check_found(name: str, missing: Sequence[SourceClip]) -> None:
             f"{name} would forget what it learned from clips that have been moved or changed, or cannot be read here: "
             f"{len(missing)}, such as {missing[0].name}. Put them back, or add them as examples. {_OR_FORGET}"
         )
+
+
+def _earlier_base(store: ModelStore, name: str) -> str | None:
+    """That of the default version, or before there is one, the model whose alerts the examples correct."""
+    try:
+        recorded = store.manifest(store.resolve(name)).parameters.get("base")
+    except (ModelNotFoundError, DamagedModelError):
+        return store.example_folder(name).base()
+    return recorded if isinstance(recorded, str) else None
+
+
+def _usable_base(store: ModelStore, ref: str) -> VersionId:
+    version = store.resolve(ref)
+    if (method := store.manifest(version).method) != DEFAULT_METHOD:
+        raise InputError(f"{version} is a {method} model, and only a {DEFAULT_METHOD} model can be trained from.")
+    return version
 
 
 def _earlier_clips(store: ModelStore, name: str, examples: Sequence[StoredExample]) -> list[SourceClip]:

@@ -38,6 +38,7 @@ def train(
     preset: str | None = None,
     labels: Sequence[str] | None = None,
     examples_only: bool = False,
+    base: str | None = None,
     columns: Mapping[str, str] | None = None,
     fps: float | None = None,
     workers: int | None = None,
@@ -50,6 +51,7 @@ def train(
     It learns from `dataset` (a folder of label folders, a label file or a zip), or from the words in `labels`. With
     neither, it learns from the model's stored examples and, unless `examples_only`, from the clips of its default
     version. `columns` names a label file's column for each role, such as `label`, and `fps` sets the clips' rate.
+    With a `base`, such as `everyday`, it keeps that model's actions too, and so do later trainings on its examples.
     """
     if labels is not None and (dataset is not None or isinstance(labels, str)):
         raise ConflictingInputsError("Give either a dataset, or labels as a list of words.")
@@ -65,7 +67,9 @@ def train(
             else stack.enter_context(open_dataset(Path(dataset).expanduser(), columns=columns, fps=fps))
         )
         plan = stack.enter_context(
-            plan_training(models, name, clips, labels=labels, method=method, preset=preset, examples_only=examples_only)
+            plan_training(
+                models, name, clips, labels=labels, method=method, preset=preset, examples_only=examples_only, base=base
+            )
         )
         report = publish(models, learn(plan, workers=workers, scheduler=scheduler, cache=cache, progress=progress))
         return replace(load(f"{name}:{report.model.version}", models.root), training=report)
@@ -83,6 +87,9 @@ def learn(
     if plan.words:
         return _pack(plan.name, Training(train_from_words(plan.words), [], [], []), None)
     methods, folder = methods_for(plan.method, plan.preset), Path(cache) if cache else None
+    base = load(str(plan.base[1]), plan.base[0]).recognizer if plan.base else None
+    if plan.base and base:
+        methods = [base.method.model_copy(update={"base": str(plan.base[1])})]
     own_cache = None if cache else plan.features
     if own_cache:  # One folder per method, because each is pruned to what its latest training used.
         folder = own_cache / f"{plan.method or methods[0].name}.{plan.preset or 'default'}"
@@ -102,6 +109,7 @@ def learn(
             cache=folder,
             prune_cache=bool(own_cache),
             progress=progress,
+            base=base,
         )
     learned_from = set(training.model.provenance.clip_hashes)
     return _pack(plan.name, training, [clip for clip in sources if clip.sha256 in learned_from])

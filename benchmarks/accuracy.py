@@ -15,7 +15,7 @@ import typer
 from benchmarks.scorecard import DataOption, Scorecard
 from pipeline.learning.datasets import Dataset, LabelledClip, open_dataset
 from pipeline.learning.evaluation import evaluate_method
-from pipeline.methods import DEFAULT_METHOD, create_method
+from pipeline.methods import FALLBACK_METHOD, create_method
 from rendering import Facing, render_clip, write_video
 
 Variant = tuple[str, Facing | None]
@@ -48,7 +48,7 @@ def render_classes(folder: Path, variants: list[Variant], subjects: Iterable[int
 
 
 def main(data: DataOption) -> None:
-    card, method = Scorecard(), create_method(DEFAULT_METHOD)
+    card, method = Scorecard(), create_method(FALLBACK_METHOD)
     with open_dataset(data / "weizmann") as weizmann:
         report = evaluate_method(weizmann, method, "leave-one-subject-out").report
         card.share("Weizmann, leave-one-subject-out", report.correct, report.total, 88 / 90)

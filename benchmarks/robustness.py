@@ -20,7 +20,7 @@ from benchmarks.held_out import HeldOut
 from benchmarks.scorecard import DataOption, Scorecard
 from pipeline.errors import ClipTooShortError
 from pipeline.learning.datasets import LabelledClip, open_dataset
-from pipeline.methods import DEFAULT_METHOD, create_method
+from pipeline.methods import FALLBACK_METHOD, create_method
 from pipeline.recognition.clip import recognize
 from pipeline.recognition.recognizer import Model
 from pipeline.store import ModelStore
@@ -33,7 +33,7 @@ from rendering.background import render_background
 KTH_LABELS = {"walking": "walk", "running": "run", "handwaving": "wave-two-hands"}
 
 
-def built_in_model(method: str = DEFAULT_METHOD) -> Model:
+def built_in_model(method: str = FALLBACK_METHOD) -> Model:
     store = ModelStore(BUILT_IN_ROOT)
     return store.load(store.resolve(next(name for name, own in METHODS.items() if own == method)))
 
@@ -115,8 +115,8 @@ def no_labels(card: Scorecard, model: Model, data: Path) -> None:
     card.share("KTH gaps, cars, noise, lights: no label, in clip or timeline", sum(silent), len(silent), 1)
 
 
-def main(data: DataOption, method: str = DEFAULT_METHOD, videos: Path | None = None) -> None:
-    card, model = Scorecard(has_targets=method == DEFAULT_METHOD), built_in_model(method)
+def main(data: DataOption, method: str = FALLBACK_METHOD, videos: Path | None = None) -> None:
+    card, model = Scorecard(has_targets=method == FALLBACK_METHOD), built_in_model(method)
     weizmann = HeldOut(data, create_method(method))
     clean = unseen_subjects(card, weizmann)
     kth(card, model, data)

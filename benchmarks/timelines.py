@@ -22,7 +22,7 @@ from benchmarks.robustness import KTH_LABELS, built_in_model, kth_sequences
 from benchmarks.scorecard import DataOption, Scorecard
 from pipeline.learning.examples import extract_example
 from pipeline.learning.fitting import fit
-from pipeline.methods import DEFAULT_METHOD, create_method
+from pipeline.methods import FALLBACK_METHOD, create_method
 from pipeline.recognition.recognizer import Model
 from pipeline.results import ModelInfo, Segment
 from pipeline.timeline.whole_video import build_timeline
@@ -85,7 +85,7 @@ def busy_script(action: str, seed: int) -> list[Step]:
 
 def rare_action(card: Scorecard, action: str, seed: int) -> None:
     """The model knows this action alone, from five other figures."""
-    method = create_method(DEFAULT_METHOD)
+    method = create_method(FALLBACK_METHOD)
     clips = [Clip(encode_video(render_clip(action, subject=subject, duration_s=1))) for subject in range(5)]
     recognizer = fit(method, [extract_example(clip, method) for clip in clips], [action] * 5, list("abcde"))
     script = busy_script(action, seed)
@@ -100,7 +100,7 @@ def rare_action(card: Scorecard, action: str, seed: int) -> None:
 
 def tiled_actors(card: Scorecard, data: Path) -> None:
     """Each clip appears once. An actor is found if the label that their tile shows for longest is the right one."""
-    weizmann, random = HeldOut(data, create_method(DEFAULT_METHOD)), np.random.default_rng(0)
+    weizmann, random = HeldOut(data, create_method(FALLBACK_METHOD)), np.random.default_rng(0)
     found = 0
     for subjects in np.reshape(weizmann.subjects, (3, 3)).tolist():
         waiting = [clip for clip in weizmann.clips if clip.subject in subjects]

@@ -9,6 +9,10 @@ Status = Literal["recognized", "unknown", "no_motion"]
 ScoreType = Literal["svm", "hausdorff", "similarity"]
 
 
+BACKGROUND = "_background"
+"""The label of an example that shows none of the actions. It is never an answer."""
+
+
 class Result(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False, json_schema_serialization_defaults_required=True)
 
@@ -36,15 +40,24 @@ class VideoInfo(Result):
     truncated: bool = Field(default=False, description="The file is cut short; the answer covers what could be read.")
 
 
+class Action(Result):
+    """One action that a clip shows."""
+
+    label: str
+    start_s: float
+    end_s: float
+
+
 class Verdict(Result):
     """What one actor did."""
 
     status: Status = Field(description="`unknown` is motion that is none of the model's actions.")
     label: str | None = Field(description="The action; null unless recognized.")
-    best_match: str | None = Field(description="The best-scoring class, however poor; null with `no_motion`.")
+    best_match: str | None = Field(description="The best-scoring class, however poor; null if no actor was found.")
     confidence: float | None = Field(description="Estimated chance that the best match is right.")
     score_type: ScoreType = Field(description="Higher is better for `svm` and `similarity`, lower for `hausdorff`.")
-    scores: dict[str, float] = Field(description="Every class, best first; empty with `no_motion`.")
+    scores: dict[str, float] = Field(description="Every class, best first; empty if no actor was found.")
+    actions: list[Action] = Field(default=[], description="Each action that was recognized, in order of starting.")
 
 
 class Recognition(Verdict):
@@ -53,6 +66,7 @@ class Recognition(Verdict):
     model: ModelInfo
     video: VideoInfo
     elapsed_ms: float = Field(description="Time spent decoding and recognising.")
+    crowded: bool = Field(default=False, description="Too many people at once: only the most prominent were followed.")
 
 
 @dataclass(frozen=True)
@@ -104,6 +118,7 @@ class Timeline(Result):
     video: VideoInfo
     segments: list[Segment] = Field(description="In order of starting.")
     elapsed_ms: float = Field(description="Time spent decoding and recognising.")
+    crowded: bool = Field(default=False, description="Too many people at once: only the most prominent were followed.")
 
 
 class LiveActor(Activity):

@@ -5,7 +5,7 @@ import pytest
 
 from pipeline.learning.datasets import open_dataset
 from pipeline.learning.training import train
-from pipeline.methods import DEFAULT_METHOD, create_method
+from pipeline.methods import create_method
 from pipeline.store import ModelStore
 from rendering import write_dataset
 
@@ -31,7 +31,7 @@ def store_root(tmp_path_factory, dataset):
     """A store with the model `figures`, trained on `dataset`. Tests must not change it."""
     root = tmp_path_factory.mktemp("store")
     with open_dataset(dataset) as clips:
-        ModelStore(root).publish("figures", train(clips, create_method(DEFAULT_METHOD)).model)
+        ModelStore(root).publish("figures", train(clips, create_method("motion-fisher")).model)
     return root
 
 

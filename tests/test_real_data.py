@@ -7,12 +7,12 @@ from benchmarks import robustness, timelines
 from benchmarks.scorecard import Scorecard
 from pipeline.learning.datasets import open_dataset
 from pipeline.learning.evaluation import evaluate_method
-from pipeline.methods import DEFAULT_METHOD, create_method
+from pipeline.methods import create_method
 
 
 def test_weizmann_leaving_one_subject_out(real_data):
     with open_dataset(real_data / "weizmann") as weizmann:
-        report = evaluate_method(weizmann, create_method(DEFAULT_METHOD), "leave-one-subject-out").report
+        report = evaluate_method(weizmann, create_method("motion-fisher"), "leave-one-subject-out").report
     assert (report.total, report.optimistic) == (90, False)
     assert report.correct >= 89
 

@@ -1,6 +1,7 @@
 """What a way of finding actors supplies to the pipeline."""
 
 from abc import ABC, abstractmethod
+from typing import ClassVar
 
 from pipeline.actors.view import Box, View
 from pipeline.parameters import Part
@@ -31,6 +32,10 @@ class ActorTracker(ABC):
 
 
 class ActorFinder(Part, ABC):
+    gives_poses: ClassVar[bool] = False
+    nobody: ClassVar[str] = "Nothing moves"
+    """How a message says that it found no actor."""
+
     @abstractmethod
     def tracker(self) -> ActorTracker:
         """A new one, for one video."""

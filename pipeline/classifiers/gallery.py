@@ -9,7 +9,7 @@ from pydantic import Field
 
 from pipeline.arrays import Bools, Floats, Ints, NamedArrays, Pixels
 from pipeline.classifiers import hausdorff
-from pipeline.classifiers.interface import Scores, TrainableClassifier, ward_clusters
+from pipeline.classifiers.interface import NO_CLASS, Scores, TrainableClassifier, ward_clusters
 from pipeline.parameters import Part, Positive, Share, Weight
 
 _UNITS_PER_HEIGHT = 10
@@ -53,15 +53,19 @@ class HausdorffGallery(TrainableClassifier):
             raise ValueError("hausdorff reads one kind of features: edges on a grid of its own cells and span_heights")
 
     def fit(self, vectors: Floats, classes: Ints) -> NamedArrays:
-        chosen = [choose_templates(vectors[classes == index], self) for index in range(classes.max() + 1)]
-        owners = np.repeat(np.arange(len(chosen)), list(map(len, chosen)))
+        present = np.unique(classes)
+        chosen = [choose_templates(vectors[classes == index], self) for index in present]
+        owners = np.repeat(present, list(map(len, chosen)))
         return build_gallery([self.descriptor(vector) for group in chosen for vector in group], owners, self)
 
     def score(self, arrays: NamedArrays, vectors: Floats) -> Scores:
         distances = np.stack([template_distances(arrays, self.descriptor(vector), self) for vector in vectors])
-        firsts = np.flatnonzero(np.diff(arrays["classes"], prepend=-1))
+        firsts = np.flatnonzero(np.diff(arrays["classes"], prepend=NO_CLASS - 1))
         nearest = np.minimum.reduceat(distances, firsts, axis=1)
-        return Scores(nearest, np.exp2(-np.square(nearest / self.half_similarity)))
+        similarities = np.exp2(-np.square(nearest / self.half_similarity))
+        if arrays["classes"][0] == NO_CLASS:
+            return Scores(nearest[:, 1:], similarities[:, 1:] * (nearest[:, 1:] < nearest[:, :1]))
+        return Scores(nearest, similarities)
 
     def logits(self, values: Floats) -> Floats:
         return -values

@@ -11,6 +11,9 @@ from pipeline.arrays import Floats, Ints, NamedArrays
 from pipeline.parameters import Part
 from pipeline.results import ScoreType
 
+NO_CLASS = -1
+"""The class of a training vector that shows none of the actions."""
+
 
 class Scores(NamedTuple):
     """Both have shape (vector, class)."""
@@ -27,6 +30,10 @@ class Classifier(Part, ABC):
     @abstractmethod
     def score(self, arrays: NamedArrays, vectors: Floats) -> Scores: ...
 
+    def prepare(self, arrays: NamedArrays) -> NamedArrays:
+        """The stored arrays, and whatever `score` would otherwise derive from them at every call."""
+        return arrays
+
     def logits(self, values: Floats) -> Floats:
         """Scores turned so that higher is better."""
         return values
@@ -38,7 +45,10 @@ class Classifier(Part, ABC):
 class TrainableClassifier(Classifier):
     @abstractmethod
     def fit(self, vectors: Floats, classes: Ints) -> NamedArrays:
-        """Learn what `score` needs. Classes are numbered from 0 with none missing; there may be just one."""
+        """Learn what `score` needs. Classes are numbered from 0 with none missing; there may be just one.
+
+        Vectors of `NO_CLASS` get no score of their own, and must make whatever is like them unlike every class.
+        """
 
 
 class Calibration(NamedTuple):

@@ -4,7 +4,7 @@ import numpy as np
 from pydantic import Field
 
 from pipeline.arrays import Floats, Ints, NamedArrays, unit_rows
-from pipeline.classifiers.interface import Scores, TrainableClassifier, ward_clusters
+from pipeline.classifiers.interface import NO_CLASS, Scores, TrainableClassifier, ward_clusters
 from pipeline.parameters import Positive
 
 
@@ -33,12 +33,15 @@ class LinearSvm(TrainableClassifier):
         for index in range(count):
             machine = SVC(C=self.penalty, kernel="precomputed", class_weight="balanced").fit(gram, classes == index)
             duals[index, machine.support_], biases[index] = machine.dual_coef_[0], machine.intercept_[0]
-        return {"weights": duals @ vectors, "biases": biases, "prototypes": directions}
+        arrays: NamedArrays = {"weights": duals @ vectors, "biases": biases, "prototypes": directions}
+        return {**arrays, "saw_negatives": np.ones(1)} if NO_CLASS in classes else arrays
 
     def score(self, arrays: NamedArrays, vectors: Floats) -> Scores:
         cosines = (arrays["prototypes"] @ vectors.T).max(axis=1).T
         similarities = cosines if self.similarity_power == 1 else np.maximum(cosines, 0) ** self.similarity_power
-        return Scores(vectors @ arrays["weights"].T + arrays["biases"], similarities)
+        margins = vectors @ arrays["weights"].T + arrays["biases"]
+        # Only an SVM that has seen negatives can tell from its margin that a vector is of no class.
+        return Scores(margins, similarities * (margins + 1).clip(0, 2) if "saw_negatives" in arrays else similarities)
 
     def _prototypes(self, vectors: Floats) -> Floats:
         """The whole class is one more, since someone who goes to and fro is like no cluster."""

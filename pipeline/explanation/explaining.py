@@ -15,6 +15,7 @@ from pipeline.results import Explanation, VideoInfo
 from pipeline.video.frame import Frame, FrameParameters, Source
 
 _EXPLAINERS = {
+    "flow-grid": "pipeline.explanation.motion_fisher:FlowExplainer",
     "motion-fisher": "pipeline.explanation.motion_fisher:MotionExplainer",
     "fuzzy-logpolar": "pipeline.explanation.fuzzy_logpolar:LogPolarExplainer",
     "silhouette-edges": "pipeline.explanation.silhouette:SilhouetteExplainer",
@@ -37,7 +38,7 @@ def explain(source: Source, model: Model, *, threshold: float | None = None) -> 
     recognition, grounds = recognize_with_grounds(recorder, model, explainers, threshold=threshold)
     caption, panels = "A frame of the video.", []
     if grounds.pooled is None or recognition.best_match is None:
-        caption += " Nobody moved for long enough, or clearly enough, for the method to describe."
+        caption += f" {recognizer.method.actors.nobody} for long enough, or clearly enough, for the method to describe."
     else:
         vector, best_class = recognizer.embed(grounds.pooled), recognizer.labels.index(recognition.best_match)
         panels = [panel for each in grounds.observers for panel in each.panels(recognizer, vector, best_class)]

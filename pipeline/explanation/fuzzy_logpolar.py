@@ -8,10 +8,10 @@ import numpy as np
 from pipeline.actors.patches import cut_patch
 from pipeline.actors.view import View
 from pipeline.arrays import Floats, Pixels
-from pipeline.drawing.photos import filmstrip, photo
+from pipeline.drawing.photos import photo
 from pipeline.drawing.plots import curves, heat_map
 from pipeline.drawing.text import Colour
-from pipeline.explanation.interface import MOMENTS, TILE_PX, Explainer, Panel
+from pipeline.explanation.interface import TILE_PX, Explainer, Panel
 from pipeline.features.fuzzy_logpolar.features import FuzzyLogPolar
 from pipeline.features.fuzzy_logpolar.histograms import log_ring_spacing
 from pipeline.features.fuzzy_logpolar.keypoints import SCALE
@@ -50,11 +50,9 @@ class LogPolarExplainer(Explainer[FuzzyLogPolar]):
         return [self._keypoints(), self._memberships(), self._self_similarity()]
 
     def _keypoints(self) -> Panel:
-        views = self.views.spread(MOMENTS)
-        strip = filmstrip([self._draw_shape(view) for view in views], [f"{view.time_s:.2f} s" for view in views])
         searched = "what changed since the frame before" if self.features.picture.change else "the frame"
         caption = f"Circles are corners of {searched}, each at its own scale. A histogram counts them by cell."
-        return Panel("Keypoints under the log-polar grid", caption, strip)
+        return Panel("Keypoints under the log-polar grid", caption, self.filmstrip(self._draw_shape))
 
     def _memberships(self) -> Panel:
         slices = self.features.slices

@@ -1,10 +1,12 @@
 """What a kind of features may supply to show what it saw."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import Generic, NamedTuple, TypeVar
 
 from pipeline.actors.view import View
 from pipeline.arrays import Floats, Pixels
+from pipeline.drawing.photos import filmstrip
 from pipeline.features.interface import Features, Step
 from pipeline.recognition.recognizer import Recognizer
 
@@ -37,6 +39,11 @@ class Explainer(ABC, Generic[Kind]):
         # The last view comes again with the steps that were still waiting.
         if not (self.views.items and (view.is_cut_off or view is self.views.items[-1])):
             self.views.offer(view)
+
+    def filmstrip(self, draw: Callable[[View], Pixels]) -> Pixels:
+        """A few moments from all over the actor's time."""
+        views = self.views.spread(MOMENTS)
+        return filmstrip([draw(view) for view in views], [f"{view.time_s:.2f} s" for view in views])
 
     @abstractmethod
     def panels(self, recognizer: Recognizer, vector: Floats, best_class: int) -> list[Panel]:

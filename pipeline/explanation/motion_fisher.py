@@ -6,9 +6,10 @@ import numpy as np
 from pipeline.actors.patches import cut_patch
 from pipeline.actors.view import View
 from pipeline.arrays import Array, Floats, Pixels
-from pipeline.drawing.photos import filmstrip, photo
+from pipeline.drawing.photos import photo
 from pipeline.drawing.plots import ORANGE
-from pipeline.explanation.interface import MOMENTS, TILE_PX, Explainer, Panel
+from pipeline.explanation.interface import TILE_PX, Explainer, Panel
+from pipeline.features.flow_grid import FlowGrid
 from pipeline.features.motion_fisher.features import MotionFisher
 from pipeline.recognition.recognizer import Recognizer
 
@@ -18,16 +19,10 @@ _FULL_COLOUR_SPEED = 0.8
 """In actor sizes per second."""
 
 
-class MotionExplainer(Explainer[MotionFisher]):
+class FlowExplainer(Explainer[MotionFisher | FlowGrid]):
     def panels(self, recognizer: Recognizer, vector: Floats, best_class: int) -> list[Panel]:
-        views = self.views.spread(MOMENTS)
-        times = [f"{view.time_s:.2f} s" for view in views]
-        boxes = "The box holds the part of the body that moves. Where no actor stands out, it is the whole frame."
         motion = "Arrows show how far each place moved since the frame before. Hue is direction, and its depth speed."
-        return [
-            Panel("The actor", boxes, filmstrip([_draw_box(view) for view in views], times)),
-            Panel("Their motion", motion, filmstrip([self._draw_flow(view) for view in views], times)),
-        ]
+        return [Panel("Their motion", motion, self.filmstrip(self._draw_flow))]
 
     def _draw_flow(self, view: View) -> Pixels:
         flow = self._flow(view)
@@ -50,6 +45,12 @@ class MotionExplainer(Explainer[MotionFisher]):
         """In pixels of the patch, shape (row, column, 2); zero where the picture did not change."""
         (_, u, v, moving, _), _, _ = self.features.measure(view)
         return (np.stack([u, v]) * moving).T.reshape(self.features.patch_px, -1, 2)
+
+
+class MotionExplainer(FlowExplainer):
+    def panels(self, recognizer: Recognizer, vector: Floats, best_class: int) -> list[Panel]:
+        boxes = "The box holds the part of the body that moves. Where no actor stands out, it is the whole frame."
+        return [Panel("The actor", boxes, self.filmstrip(_draw_box)), *super().panels(recognizer, vector, best_class)]
 
 
 def _draw_box(view: View) -> Pixels:

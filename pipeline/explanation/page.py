@@ -41,7 +41,7 @@ def draw_page(recognition: Recognition, panels: Sequence[Panel]) -> Image.Image:
 
 def _headline(recognition: Recognition, width_px: int) -> str:
     if recognition.best_match is None:
-        return "No motion"
+        return "No motion" if recognition.status == "no_motion" else "Motion, but nobody in it"
     verdict = "Recognized: " if recognition.status == "recognized" else "Unknown action. Best match: "
     return verdict + shorten(recognition.best_match, _HEADLINE_PX, width_px - text_width(verdict, _HEADLINE_PX) - 20)
 

@@ -48,6 +48,17 @@ class Augmentation(Parameters):
     """Above 1, a gesture is framed this much wider, as it is for a moment after the whole body has moved."""
     max_steps: int | None = Field(default=None, ge=1, le=10_000)
     """Longer clips do not get this augmentation."""
+    pace: float = Field(default=1.0, ge=0.25, le=4)
+    """Like `tempo`, but it only scales the joints' velocities."""
+    turn_deg: float = Field(default=0.0, ge=-180, le=180)
+    tilt_deg: float = Field(default=0.0, ge=-90, le=90)
+    """The camera moves this far around the person, and then this far up, to look down on them."""
+    hides_legs: bool = False
+
+    @property
+    def needs_video(self) -> bool:
+        """The video is read again for it. The others are made from the steps, at almost no cost."""
+        return (self.tempo, self.width, self.surroundings) != (1, 1, 1)
 
 
 class DataSize(NamedTuple):
@@ -58,6 +69,7 @@ class DataSize(NamedTuple):
 
 
 class Features(Part, ABC):
+    needs_pose: ClassVar[bool] = False
     encoder_settings: ClassVar[frozenset[str]] = frozenset()
     """Settings that depend on the data but do not change the steps, so that cached steps outlive them."""
 
@@ -69,6 +81,10 @@ class Features(Part, ABC):
     @abstractmethod
     def mirror(self, steps: Array) -> Array:
         """The steps, shape (step, ...), that the left-right mirrored video would give."""
+
+    def augment(self, steps: Array, change: Augmentation) -> Array:
+        """The steps under an augmentation that needs no video, as far as this kind can tell."""
+        return steps
 
     def defaults_for(self, size: DataSize) -> Mapping[str, object]:
         """The settings that suit so much data. They apply only where the user gave none."""

@@ -1,6 +1,6 @@
 """Several kinds of features of the same views, side by side."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from math import sqrt
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from pipeline.actors.view import View
 from pipeline.arrays import Array, Floats, Ints, NamedArrays
-from pipeline.features.interface import Describer, Features, Step
+from pipeline.features.interface import Augmentation, Describer, Features, Step
 from pipeline.features.pooling import pool_statistics
 
 
@@ -23,10 +23,10 @@ class FeatureUnion(Features):
         return _UnionDescriber(self.parts)
 
     def mirror(self, steps: Array) -> Array:
-        mirrored = steps.copy()
-        for part in self.parts:
-            mirrored[part.kind] = part.mirror(steps[part.kind])
-        return mirrored
+        return self._changed(steps, lambda part, own: part.mirror(own))
+
+    def augment(self, steps: Array, change: Augmentation) -> Array:
+        return self._changed(steps, lambda part, own: part.augment(own, change))
 
     def fit_encoder(self, steps: Array) -> NamedArrays:
         arrays: dict[str, Array] = {}
@@ -62,7 +62,14 @@ class FeatureUnion(Features):
         return [part.scale(_arrays_of(part, arrays), piece) for part, piece in pieces]
 
     def sided(self, arrays: NamedArrays, vectors: Floats) -> Floats:
-        return np.hstack([part.sided(arrays, piece) for part, piece in self._split(vectors, arrays["vector_ends"])])
+        pieces = zip(self.shares, self._split(vectors, arrays["vector_ends"]), strict=True)
+        return np.hstack([sqrt(share) * part.sided(arrays, piece) for share, (part, piece) in pieces])
+
+    def _changed(self, steps: Array, change: Callable[[Features, Array], Array]) -> Array:
+        changed = np.empty_like(steps)
+        for part in self.parts:
+            changed[part.kind] = change(part, steps[part.kind])
+        return changed
 
     def _split(self, columns: Floats, ends: Ints) -> Iterator[tuple[Features, Floats]]:
         bounds = ends.tolist()

@@ -32,6 +32,7 @@ def train_best(
     workers: Workers,
     cache: Path | None = None,
     prune_cache: bool = False,
+    base: Recognizer | None = None,
     progress: ProgressCallback = no_progress,
 ) -> Training:
     """The chosen method's training, with every method's figures. The first is kept if nothing can be measured.
@@ -41,7 +42,7 @@ def train_best(
     used: list[Path] = []
 
     def train_with(method: Method) -> Training:
-        training = train(dataset, method, workers=workers, cache=cache, progress=progress)
+        training = train(dataset, method, workers=workers, cache=cache, progress=progress, base=base)
         used.extend(training.features)
         return training
 
@@ -54,6 +55,8 @@ def train_best(
 def _compare(methods: Sequence[Method], train_with: Callable[[Method], Training], workers: Workers) -> Training:
     first, *others = methods
     training = train_with(first)
+    first = training.model.recognizer.method
+    others = [method for method in others if method.name != first.name]
     if not others:
         return training
     if training.model.cross_validation.accuracy is None:

@@ -1,6 +1,5 @@
 """Measuring a method under a protocol, or a stored model on clips that it has not seen."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,7 +7,7 @@ from pipeline.learning.datasets import Dataset
 from pipeline.learning.progress import ProgressCallback, no_progress
 from pipeline.learning.protocol_names import Protocol
 from pipeline.learning.protocols import default_protocol, plan_protocol
-from pipeline.learning.report import OtherActions, Outcome, Report, by_name, tally
+from pipeline.learning.report import Outcome, Report, by_name, tally
 from pipeline.learning.run import nothing_usable, open_run
 from pipeline.learning.samples import identify, size_of, skip, truncation_notes
 from pipeline.methods import Method
@@ -40,8 +39,8 @@ def evaluate_method(
     # Planned once before the slow part: to refuse an unsuitable dataset, and to suit the settings to one training side.
     splits = plan_protocol(protocol or default_protocol(samples), samples).splits
     size = min((size_of(split.train) for split in splits), default=size_of(samples))
-    with open_run(method.resolve(size), workers, cache, progress) as run:
-        samples, unreadable = run.extract(samples)
+    with open_run(method, workers, cache, progress) as run:
+        samples, unreadable = run.prepare(samples, size)
         skipped = by_name(unidentified, unreadable)
         if not samples:
             raise nothing_usable(skipped)
@@ -50,13 +49,13 @@ def evaluate_method(
         outcomes, _ = run.cross_validate(plan)
     report = Report(
         **dict(tally(outcomes, measurable=plan.measurable)),
-        method=method.name,
+        method=run.method.name,
         protocol=protocol,
         splits=len(plan.splits),
         grouped_by=plan.grouped_by,
         optimistic=plan.optimistic,
         skipped=skipped,
-        notes=[*dataset.notes, *truncation_notes(samples), *plan.notes],
+        notes=[*dataset.notes, *run.notes, *truncation_notes(samples), *plan.notes],
     )
     return Evaluation(report, outcomes)
 
@@ -83,13 +82,13 @@ def evaluate_model(
             raise nothing_usable(skipped)
         outcomes = run.judge(recognizer, samples)
     known = [outcome for outcome in outcomes if outcome.clip.label in recognizer.labels]
-    others = _other_actions([outcome for outcome in outcomes if outcome.clip.label not in recognizer.labels])
+    figures = tally(outcomes, measurable=len(recognizer.labels) > 1, labels=recognizer.labels)
     familiar = sorted({outcome.clip.subject or "" for outcome in known} & set(provenance.subjects))
 
     notes = [*dataset.notes, *truncation_notes(samples)]
     if seen:
         notes.append(f"Clips left out because the model was trained on them: {len(seen)}.")
-    if others:
+    if others := figures.other_actions:
         notes.append(
             f"The accuracy leaves out {', '.join(others.labels)}: the model knows {', '.join(recognizer.labels)}."
         )
@@ -102,23 +101,12 @@ def evaluate_model(
     elif not (provenance.subjects and all(outcome.clip.subject for outcome in known)):
         notes.append("Not every subject is named. If the model was trained on these people, expect less on others.")
     report = Report(
-        **dict(tally(known, measurable=len(recognizer.labels) > 1)),
+        **dict(figures),
         method=model.info.method,
         protocol=None,
         model=model.info,
         optimistic=bool(familiar),
-        other_actions=others,
         skipped=skipped,
         notes=notes,
     )
     return Evaluation(report, outcomes)
-
-
-def _other_actions(outcomes: Sequence[Outcome]) -> OtherActions | None:
-    if not outcomes:
-        return None
-    return OtherActions(
-        labels=sorted({outcome.clip.label for outcome in outcomes}),
-        total=len(outcomes),
-        rejected=sum(outcome.verdict.status != "recognized" for outcome in outcomes),
-    )

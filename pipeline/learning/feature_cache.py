@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from pipeline.learning.samples import Sample
 from pipeline.methods import Method
+from pipeline.results import BACKGROUND
 from pipeline.store.durable import PRIVATE_FOLDER, make_folder, put_file, storage_errors
 
 
@@ -23,17 +24,19 @@ class Extracted(NamedTuple):
 
 @dataclass(frozen=True)
 class FeatureCache:
-    """Safe to share between runs and processes. Labels are not in the key, so relabelling extracts nothing again."""
+    """Safe to share between runs and processes. Relabelling an action extracts nothing again."""
 
     folder: Path
 
     def path(self, sample: Sample, method: Method) -> Path:
-        key = [sample.source, sample.span_s, method.step_settings(), sample.clip.fps]
+        key = [sample.source, sample.span_s, sample.clip.fps, sample.clip.label == BACKGROUND, method.step_settings()]
         return self.folder / f"{hashlib.sha256(json.dumps(key, sort_keys=True).encode()).hexdigest()}.npz"
 
     def fill_in(self, sample: Sample, method: Method) -> Sample:
         """The sample with what `put` has kept for it."""
-        return replace(sample, features=self.path(sample, method), truncated=self._mark(sample, method).exists())
+        return replace(
+            sample, features=self.path(sample, method), is_blank=False, truncated=self._mark(sample, method).exists()
+        )
 
     def put(self, sample: Sample, method: Method, extracted: Extracted) -> None:
         with storage_errors("keep the extracted features"):

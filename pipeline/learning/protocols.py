@@ -9,6 +9,7 @@ from pipeline.learning.datasets.public_sets import KTH_SEQUENCES, KTH_TEST_SUBJE
 from pipeline.learning.groups import group_by_source, group_by_subject
 from pipeline.learning.protocol_names import Protocol
 from pipeline.learning.samples import Sample
+from pipeline.results import BACKGROUND
 
 Groups = Mapping[Sample, str]
 
@@ -20,7 +21,7 @@ class Split:
     test: Sequence[Sample]
 
     def learned_labels(self) -> set[str]:
-        return {sample.clip.label for sample in self.train if not sample.is_blank}
+        return {sample.clip.label for sample in self.train if not sample.is_blank} - {BACKGROUND}
 
 
 @dataclass(frozen=True)
@@ -61,18 +62,18 @@ def plan_protocol(protocol: Protocol, samples: Sequence[Sample]) -> Plan:
     return _assess(splits, groups)
 
 
-def plan_cross_validation(samples: Sequence[Sample]) -> Plan:
+def plan_cross_validation(samples: Sequence[Sample], *, max_folds: int = 10) -> Plan:
     """Folds of whole subjects where that can give an accuracy, else of whole source files."""
-    by_subject = _dealt_folds(group_by_subject(samples), by_source=False)
+    by_subject = _dealt_folds(group_by_subject(samples), max_folds, by_source=False)
     if by_subject.measurable:
         return by_subject
-    by_source = _dealt_folds(group_by_source(samples), by_source=True)
+    by_source = _dealt_folds(group_by_source(samples), max_folds, by_source=True)
     return by_source if by_source.measurable else by_subject
 
 
-def _dealt_folds(groups: Groups, *, by_source: bool) -> Plan:
+def _dealt_folds(groups: Groups, max_folds: int, *, by_source: bool) -> Plan:
     # Each fold costs a fit, and a large set loses little by training on two thirds of itself.
-    fold_count = 10 if len(groups) <= 200 else 5 if len(groups) <= 600 else 3
+    fold_count = min(10 if len(groups) <= 200 else 5 if len(groups) <= 600 else 3, max_folds)
     labels = defaultdict(set)
     for sample, group in groups.items():
         labels[group].add(sample.clip.label)
@@ -126,14 +127,14 @@ def _assess(splits: list[Split], groups: Groups, *, by_source: bool = False) -> 
     samples = list(groups)
     testable, untaught = set(), set()
     for split in splits:
-        tested, learned = {sample.clip.label for sample in split.test}, split.learned_labels()
+        tested, learned = {sample.clip.label for sample in split.test} - {BACKGROUND}, split.learned_labels()
         untaught |= tested - learned
         if len(learned) > 1:  # Else the best match is a foregone conclusion.
             testable |= tested & learned
     measurable = len(testable) > 1
     flaw = _flaw(splits, groups, by_source) if measurable else None
     notes = [f"The accuracy is optimistic: {flaw}"] if flaw else []
-    if len({sample.clip.label for sample in samples}) == 1:
+    if len({sample.clip.label for sample in samples} - {BACKGROUND}) == 1:
         notes.append("There is no accuracy: with a single label, the best match is always right.")
     elif not measurable:
         notes.append(
@@ -145,7 +146,11 @@ def _assess(splits: list[Split], groups: Groups, *, by_source: bool = False) -> 
             f"Some clips of {', '.join(sorted(untaught))} count as wrong because holding them out left nothing to "
             "learn their label from. Add clips from other people or other recordings."
         )
-    if measurable and (blank := {sample for split in splits for sample in split.test if sample.is_blank}):
+    if measurable and (
+        blank := {
+            sample for split in splits for sample in split.test if sample.is_blank and sample.clip.label != BACKGROUND
+        }
+    ):
         notes.append(f"Clips in which no actor was found cannot be learned from, and count as wrong: {len(blank)}.")
     grouped_by = "subject" if not by_source and any(sample.clip.subject for sample in samples) else "source file"
     return Plan(samples, splits if testable or not untaught else [], groups, grouped_by, bool(flaw), measurable, notes)

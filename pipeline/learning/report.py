@@ -1,14 +1,14 @@
 """Verdicts on labelled clips, and the figures that follow from them."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
 from pydantic import Field
 
 from pipeline.learning.datasets import LabelledClip, SkippedClip
-from pipeline.results import Confusion, ModelInfo, Result, Status, Verdict
+from pipeline.results import BACKGROUND, Confusion, ModelInfo, Result, Status, Verdict
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Distances(Result):
 
 
 class OtherActions(Result):
-    """Clips whose label the model does not have. They are outside every other figure."""
+    """Clips of `_background`, or whose label the model does not have. They are outside every other figure."""
 
     labels: list[str]
     total: int
@@ -60,6 +60,7 @@ class Tally(Result):
     confusion: Confusion
     distances: Distances | None = Field(default=None, description="Null unless the scores are distances.")
     misread: list[Misread]
+    other_actions: OtherActions | None = None
 
 
 class Candidate(Result):
@@ -82,12 +83,15 @@ class Report(Tally):
     splits: int = 0
     grouped_by: str | None = None
     optimistic: bool
-    other_actions: OtherActions | None = None
     skipped: list[SkippedClip]
     notes: list[str]
 
 
-def tally(outcomes: Sequence[Outcome], *, measurable: bool) -> Tally:
+def tally(outcomes: Sequence[Outcome], *, measurable: bool, labels: Collection[str] | None = None) -> Tally:
+    """`labels` are the model's, if it may lack some."""
+    known = set(labels or (outcome.clip.label for outcome in outcomes)) - {BACKGROUND}
+    others = [outcome for outcome in outcomes if outcome.clip.label not in known]
+    outcomes = [outcome for outcome in outcomes if outcome.clip.label in known]
     pairs = Counter((outcome.clip.label, outcome.verdict.best_match) for outcome in outcomes)
     totals = Counter(outcome.clip.label for outcome in outcomes)
     statuses = Counter(outcome.verdict.status for outcome in outcomes)
@@ -114,6 +118,13 @@ def tally(outcomes: Sequence[Outcome], *, measurable: bool) -> Tally:
             no_motion=[pairs[true, None] for true in labels],
         ),
         distances=_distances(outcomes),
+        other_actions=OtherActions(
+            labels=sorted({outcome.clip.label for outcome in others}),
+            total=len(others),
+            rejected=sum(outcome.verdict.status != "recognized" for outcome in others),
+        )
+        if others
+        else None,
         misread=[
             Misread(clip=clip, label=label, best_match=best_match, status=status, times=times)
             for (clip, label, best_match, status), times in sorted(misread.items(), key=lambda item: item[0][0])

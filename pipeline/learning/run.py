@@ -1,26 +1,29 @@
 """The heavy steps that training and evaluation share, each spread over the workers."""
 
 import tempfile
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, CancelledError, Future
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar
 
 from pipeline.errors import ActrecError, ConflictError, DatasetError, InputError, NoMotionError, StorageError
+from pipeline.features.interface import DataSize
 from pipeline.learning import tasks
 from pipeline.learning.datasets import SkippedClip
+from pipeline.learning.examples import WHOLE, Stretch
 from pipeline.learning.feature_cache import FeatureCache
 from pipeline.learning.progress import ProgressCallback, Stage
 from pipeline.learning.protocols import Plan
 from pipeline.learning.report import Outcome
 from pipeline.learning.samples import Sample, skip
-from pipeline.methods import Method
+from pipeline.methods import Method, create_method
 from pipeline.processes.workers import Call, ClusterError, Shipped, Workers, local_workers
-from pipeline.recognition.recognizer import Recognizer, no_motion
-from pipeline.results import Verdict
+from pipeline.recognition.recognizer import Recognizer, without_actor
+from pipeline.results import BACKGROUND, Verdict
 
 T = TypeVar("T")
 
@@ -30,26 +33,55 @@ _CRASHED = "The worker process crashed or ran out of memory"
 
 @contextmanager
 def open_run(
-    method: Method, workers: Workers | None, cache: Path | None, progress: ProgressCallback
+    method: Method,
+    workers: Workers | None,
+    cache: Path | None,
+    progress: ProgressCallback,
+    base: Recognizer | None = None,
 ) -> Iterator["TrainingRun"]:
     """Without `workers` it uses every local core. Without `cache` it keeps the features until the block ends."""
-    method.fetch()
     with ExitStack() as stack:
         cache = cache or Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="actrec-features-")))
-        yield TrainingRun(method, workers or stack.enter_context(local_workers()), FeatureCache(cache), progress)
+        yield TrainingRun(method, workers or stack.enter_context(local_workers()), FeatureCache(cache), progress, base)
 
 
-@dataclass(frozen=True)
+@dataclass
 class TrainingRun:
     method: Method
     workers: Workers
     cache: FeatureCache
     progress: ProgressCallback
+    base: Recognizer | None = None
+    notes: list[str] = field(default_factory=list)
+    whole_videos: dict[str, Sample] = field(default_factory=dict)
+    """By source: the videos of which only stretches have a label. The rest of their time shows no action."""
+
+    def prepare(self, samples: Sequence[Sample], size: DataSize) -> tuple[list[Sample], list[SkippedClip]]:
+        """Settle the method for a training side of this size, and extract all that learning needs."""
+        self.method = first = self.method.resolve(size)
+        readable, unreadable = self.extract(samples)
+        if first.fallback and _lacks_actors(readable):
+            self.method = create_method(first.fallback).resolve(size)
+            instead, _ = self.extract(readable)
+            if sum(not each.is_blank for each in instead) > sum(not each.is_blank for each in readable):
+                readable = instead
+                self.notes.append(f"{first.actors.nobody} in many of the clips, so the method is {self.method.name}.")
+            else:
+                self.method = first
+        whole = {each.source for each in readable if each.span_s == WHOLE}
+        videos = {
+            each.source: Sample(replace(each.clip, label=BACKGROUND, start_s=None, end_s=None), each.source)
+            for each in readable
+            if each.source not in whole
+        }
+        self.whole_videos = {each.source: each for each in self.extract(list(videos.values()))[0] if each.features}
+        return readable, unreadable
 
     def extract(self, samples: Sequence[Sample]) -> tuple[list[Sample], list[SkippedClip]]:
         """The readable samples, with their features unless they are motionless, and the unreadable ones."""
+        self.method.fetch()
         missing = [sample for sample in samples if not self.cache.path(sample, self.method).exists()]
-        calls = ((tasks.extract, (tasks.source_of(each.clip, self.workers.ship), self.method)) for each in missing)
+        calls = (tasks.extraction(each.clip, self.method, self.workers.ship) for each in missing)
         motionless, failures = set(), {}
         for position, future in self._run("extracting", calls, len(missing)):
             sample = missing[position]
@@ -62,7 +94,9 @@ class TrainingRun:
             except Exception as error:  # One clip must not cost the whole run, whatever it trips.
                 failures[sample] = skip(sample.clip, "unreadable", _cause(error))
         readable = [
-            replace(sample, is_blank=True) if sample in motionless else self.cache.fill_in(sample, self.method)
+            replace(sample, features=None, is_blank=True)
+            if sample in motionless
+            else self.cache.fill_in(sample, self.method)
             for sample in samples
             if sample not in failures
         ]
@@ -70,10 +104,10 @@ class TrainingRun:
 
     def cross_validate(self, plan: Plan, *, fit_all: bool = False) -> tuple[list[Outcome], Recognizer | None]:
         """Judge each split's test side. The fit on all samples, if wanted, runs beside the splits' own."""
-        splits = [split for split in plan.splits if any(sample.features for sample in split.train)]
+        splits = [split for split in plan.splits if self.base or split.learned_labels()]
         calls: Iterable[Call[Any]] = chain(
-            [(tasks.learn, self._lesson(plan.samples, plan))] if fit_all else [],
-            ((tasks.learn_and_judge, (*self._lesson(split.train, plan), self._ship(split.test))) for split in splits),
+            [(tasks.learn, (self.lesson(plan.samples, plan),))] if fit_all else [],
+            ((tasks.learn_and_judge, (self.lesson(split.train, plan), self._ship(split.test))) for split in splits),
         )
         results = self._results("fitting", calls, fit_all + len(splits))
         recognizer = Recognizer(*results.pop(0)) if fit_all else None
@@ -92,13 +126,33 @@ class TrainingRun:
     def _ship(self, samples: Sequence[Sample]) -> list[Shipped]:
         return [self.workers.ship(sample.features) for sample in samples if sample.features]
 
-    def _lesson(self, samples: Sequence[Sample], plan: Plan) -> tuple[Method, list[Shipped], list[str], list[str]]:
-        moving = [sample for sample in samples if sample.features]
-        return self.method, self._ship(moving), [s.clip.label for s in moving], [plan.groups[s] for s in moving]
+    def lesson(self, samples: Sequence[Sample], plan: Plan) -> tasks.Lesson:
+        """A video's unannotated time is learned from only if all of its stretches are among `samples`."""
+        seen, held_out = (
+            [each for each in samples if each.features],
+            {each.source for each in set(plan.samples) - set(samples)},
+        )
+        annotated: dict[str, list[Stretch]] = defaultdict(list)
+        for each in samples:
+            annotated[each.source].append(each.span_s)
+        unannotated = [
+            (self._ship([video])[0], annotated[source])
+            for source, video in self.whole_videos.items()
+            if source in annotated and source not in held_out
+        ]
+        labels, groups = [each.clip.label for each in seen], [plan.groups[each] for each in seen]
+        return tasks.Lesson(
+            self.method,
+            self._ship(seen),
+            labels,
+            groups,
+            unannotated,
+            tasks.learned_by(self.base) if self.base else None,
+        )
 
     def _outcomes(self, samples: Sequence[Sample], verdicts: Iterable[Verdict], split: str | None) -> list[Outcome]:
         """`verdicts` are those of the samples that have features, in order."""
-        still = no_motion(self.method.classifier.score_type)
+        still = without_actor(self.method.classifier.score_type)
         remaining = iter(verdicts)
         return [Outcome(sample.clip, next(remaining) if sample.features else still, split) for sample in samples]
 
@@ -116,6 +170,14 @@ class TrainingRun:
             for done, result in enumerate(finished, 1):
                 yield result
                 self.progress(stage, done, total)
+
+
+def _lacks_actors(samples: Sequence[Sample]) -> bool:
+    """Whether most of the clips of some action show no actor."""
+    blanks: dict[str, list[bool]] = defaultdict(list)
+    for sample in samples:
+        blanks[sample.clip.label].append(sample.is_blank)
+    return any(2 * sum(each) > len(each) for label, each in blanks.items() if label != BACKGROUND)
 
 
 def nothing_usable(skipped: Sequence[SkippedClip]) -> DatasetError:

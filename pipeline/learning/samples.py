@@ -11,6 +11,7 @@ from pipeline.features.interface import DataSize
 from pipeline.learning.datasets import Dataset, LabelledClip, SkippedClip
 from pipeline.learning.datasets.dataset import SkipReason
 from pipeline.learning.progress import ProgressCallback
+from pipeline.results import BACKGROUND
 from pipeline.video.files import numbered_images
 
 
@@ -32,7 +33,7 @@ class Sample:
 
 
 def size_of(samples: Sequence[Sample]) -> DataSize:
-    return DataSize(len(samples), len({sample.clip.label for sample in samples}))
+    return DataSize(len(samples), len({sample.clip.label for sample in samples} - {BACKGROUND}))
 
 
 def skip(clip: LabelledClip, reason: SkipReason, cause: str) -> SkippedClip:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from pipeline.errors import DatasetError
 from pipeline.learning.datasets import Dataset, SkippedClip
 from pipeline.learning.progress import ProgressCallback, no_progress
 from pipeline.learning.protocols import plan_cross_validation
@@ -13,6 +14,8 @@ from pipeline.learning.run import nothing_usable, open_run
 from pipeline.learning.samples import identify, size_of, skip, truncation_notes
 from pipeline.methods import Method
 from pipeline.processes.workers import Workers
+from pipeline.recognition.recognizer import Recognizer
+from pipeline.results import BACKGROUND
 from pipeline.store import CrossValidation, Provenance, TrainedModel, TrainingSummary
 
 
@@ -51,20 +54,25 @@ def train(
     workers: Workers | None = None,
     cache: Path | None = None,
     progress: ProgressCallback = no_progress,
+    base: Recognizer | None = None,
 ) -> Training:
     """Fit a model on every usable clip, and cross-validate it. The same clips always give the same model.
 
     `workers` defaults to every local core. `cache` is a folder that keeps features for later runs.
+    With a `base`, which `method` must be that of, the model keeps its actions too.
     """
     samples, unidentified = identify(dataset, progress)
-    with open_run(method.resolve(size_of(samples)), workers, cache, progress) as run:
-        samples, unreadable = run.extract(samples)
+    with open_run(method, workers, cache, progress, base) as run:
+        samples, unreadable = run.prepare(samples, size_of(samples))
         learned = [sample for sample in samples if sample.features]
-        still = (skip(s.clip, "no_motion", "Nothing moves in it.") for s in samples if not s.features)
+        still = (skip(s.clip, "no_motion", f"{run.method.actors.nobody} in it.") for s in samples if not s.features)
         skipped = by_name(unidentified, unreadable, still)
         if not learned:
             raise nothing_usable(skipped)
-        plan = plan_cross_validation(samples)
+        if not base and all(sample.clip.label == BACKGROUND for sample in learned):
+            raise DatasetError(f"Every usable clip is labelled {BACKGROUND}. Add clips of at least one action.")
+        # Each fit from a base model takes seconds.
+        plan = plan_cross_validation(samples, max_folds=3 if base else 10)
         if not plan.measurable:
             plan = replace(plan, splits=[])
         outcomes, recognizer = run.cross_validate(plan, fit_all=True)
@@ -92,7 +100,27 @@ def train(
         ),
         Provenance(clip_hashes=sorted({sample.source for sample in learned}), subjects=subjects),
     )
-    lost = sorted({clip.label for clip in dataset.clips} - set(recognizer.labels))
-    notes = [*dataset.notes, *truncation_notes(learned)]
+    lost = sorted({clip.label for clip in dataset.clips} - {*recognizer.labels, BACKGROUND})
+    notes = [*dataset.notes, *run.notes, *truncation_notes(learned), *_negatives_notes(recognizer)]
     notes += [f"The model has no label {label}: none of its clips could be used." for label in lost]
-    return Training(model, outcomes, skipped, notes, features=[s.features for s in learned if s.features])
+    return Training(
+        model,
+        outcomes,
+        skipped,
+        notes,
+        features=[s.features for s in (*learned, *run.whole_videos.values()) if s.features],
+    )
+
+
+def _negatives_notes(recognizer: Recognizer) -> list[str]:
+    notes, ordinary = [], recognizer.method.ordinary_activity
+    if ordinary and ordinary.left_out:
+        notes.append(
+            f"Left out of the built-in negatives, as too like a taught action: {', '.join(ordinary.left_out)}."
+        )
+    if (seconds := recognizer.arrays.get("unannotated_s")) is not None:
+        notes.append(
+            f"It learned from {seconds[0]:.0f} s of unannotated time as {BACKGROUND}, and left out {seconds[1]:.0f} s "
+            "that looks like a taught action."
+        )
+    return notes

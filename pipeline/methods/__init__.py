@@ -11,11 +11,21 @@ from pipeline.methods.method import ACTOR_FINDERS, FEATURES, Method
 from pipeline.methods.recipes import RECIPES, WORDS_METHOD, Recipe, Settings
 from pipeline.parameters import describe_faults
 
-__all__ = ["AUTO_METHOD", "DEFAULT_METHOD", "METHOD_NAMES", "Method", "assemble", "create_method", "methods_for"]
+__all__ = [
+    "AUTO_METHOD",
+    "DEFAULT_METHOD",
+    "FALLBACK_METHOD",
+    "METHOD_NAMES",
+    "Method",
+    "assemble",
+    "create_method",
+    "methods_for",
+]
 
 METHOD_NAMES = tuple(name for name in RECIPES if name != WORDS_METHOD)
 """Those that learn from clips."""
-DEFAULT_METHOD = "motion-fisher"
+DEFAULT_METHOD, FALLBACK_METHOD = "pose-motion", "motion-fisher"
+"""Unless a method is named, training uses the second where the clips show no person."""
 AUTO_METHOD = "auto"
 """Not a method, but what training takes in place of one to compare them all."""
 
@@ -35,10 +45,10 @@ def create_method(name: str, preset: str | None = None, *, settings: Settings | 
 
 def methods_for(choice: str | None, preset: str | None = None) -> list[Method]:
     """What training tries: the named method, or for `auto` every installed one, the default first."""
-    if choice != AUTO_METHOD or preset:
+    if preset or choice not in (None, AUTO_METHOD):
         return [create_method(choice or DEFAULT_METHOD, preset)]
-    methods = []
-    for name in METHOD_NAMES:
+    methods = [create_method(DEFAULT_METHOD, settings={"fallback": FALLBACK_METHOD})]
+    for name in [name for name in METHOD_NAMES if name != DEFAULT_METHOD] if choice else ():
         with suppress(MissingExtraError):
             methods.append(create_method(name))
     return methods
@@ -69,7 +79,8 @@ def _recipe(name: str) -> Recipe:
         return RECIPES[name]
     if not set(kinds := name.split("+")) <= set(FEATURES):
         raise UnknownMethodError(f"No method named {name!r}. Available: {', '.join(METHOD_NAMES)}")
-    return Recipe(tuple(kinds))
+    needs_pose = any(resolve_name(FEATURES[kind]).needs_pose for kind in kinds)
+    return Recipe(tuple(kinds), "person", "rbf-svm") if needs_pose else Recipe(tuple(kinds))
 
 
 def _merged(base: Settings, changes: Settings) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from pipeline.classifiers.interface import Classifier
 from pipeline.features.interface import Augmentation, DataSize, Features
 from pipeline.features.stream import FeatureStream
 from pipeline.features.union import FeatureUnion
-from pipeline.parameters import Parameters, Part, Seconds, Share
+from pipeline.parameters import Parameters, Part, Positive, Seconds, Share
 from pipeline.video.frame import FrameParameters
 
 ACTOR_FINDERS = {
@@ -20,6 +20,8 @@ ACTOR_FINDERS = {
     "person": "pipeline.actors.person.finder:PersonFinder",
 }
 FEATURES = {
+    "pose": "pipeline.features.pose:PoseFeatures",
+    "flow-grid": "pipeline.features.flow_grid:FlowGrid",
     "motion-fisher": "pipeline.features.motion_fisher.features:MotionFisher",
     "fuzzy-logpolar": "pipeline.features.fuzzy_logpolar.features:FuzzyLogPolar",
     "silhouette-edges": "pipeline.features.silhouette.features:SilhouetteEdges",
@@ -28,6 +30,7 @@ FEATURES = {
 }
 CLASSIFIERS = {
     "linear-svm": "pipeline.classifiers.svm:LinearSvm",
+    "rbf-svm": "pipeline.classifiers.rbf:RbfSvm",
     "hausdorff": "pipeline.classifiers.gallery:HausdorffGallery",
     "text-similarity": "pipeline.classifiers.text:TextSimilarity",
 }
@@ -56,29 +59,47 @@ def _record(part: Part) -> dict[str, Any]:
 _RECORDED = PlainSerializer(_record)
 
 
+class OrdinaryActivity(Parameters):
+    """Training also learns what is *not* an action, from a sample of ordinary activity that ships with the package."""
+
+    without_sources: tuple[str, ...] = ()
+    """Leaves out the recordings whose source begins with one of these, as a benchmark on that footage must."""
+    left_out: tuple[str, ...] = ()
+    """The activities that resemble a taught action. Training fills this in."""
+
+
 class Method(Parameters):
     """Its fields are every setting of the pipeline. The manifest records them, with each part's kind and revision."""
 
     name: str
     frames: FrameParameters = FrameParameters()
     actors: Annotated[ActorFinder, _part_from(ACTOR_FINDERS), _RECORDED]
-    features: tuple[Annotated[Features, _part_from(FEATURES), _RECORDED], ...] = Field(min_length=1)
+    features: tuple[Annotated[Features, _part_from(FEATURES), _RECORDED], ...]
     shares: tuple[Share, ...] = ()
     """How much each of several kinds of features counts. Without them, training chooses."""
     classifier: Annotated[Classifier, _part_from(CLASSIFIERS), _RECORDED]
+    ordinary_activity: OrdinaryActivity | None = None
+    base: str | None = None
+    """The version that this one was trained from, and whose actions it keeps."""
+    fallback: str | None = Field(default=None, exclude=True)
+    """The method to use instead if the clips turn out not to show this one's kind of actor."""
     window_s: Seconds = 0.85
-    """A timeline or a live stream judges the steps of this much time together."""
+    """A timeline or a live stream judges the steps of this much time together, unless training chose per class."""
     usual_similarity: float = Field(default=0.5, gt=0, le=1)
     """Of another person's clip to a class learned from one clip. It stands in where no clip can be held out."""
+    twin_distance: Positive | None = None
+    """Two classes are each other's mirror images within this squared distance. Without it, cosines decide."""
 
     @model_validator(mode="after")
     def _check_parts_fit(self) -> Self:
-        if len({part.kind for part in self.features}) < len(self.features):
-            raise ValueError("each kind of features may be used once")
+        if not 0 < len({part.kind for part in self.features}) == len(self.features):
+            raise ValueError("there must be features, and each kind may be used once")
         if len(self.shares) not in (0, len(self.features)):
             raise ValueError("there must be one share for each kind of features")
         if not self.frames.colour and any(part.needs_colour for part in (self.actors, *self.features)):
             raise ValueError("these parts need frames in colour")
+        if not self.actors.gives_poses and any(part.needs_pose for part in self.features):
+            raise ValueError("pose features need the person finder")
         self.classifier.check_input(self.features)
         return self
 

@@ -46,6 +46,12 @@ _ODOYO_2013: Settings = {
 }
 
 RECIPES = {
+    "pose-motion": Recipe(
+        ("pose", "flow-grid"),
+        actors="person",
+        classifier="rbf-svm",
+        settings={"shares": (0.85, 0.15), "ordinary_activity": {}, "twin_distance": 0.14, "usual_similarity": 0.7},
+    ),
     "motion-fisher": Recipe(("motion-fisher",)),
     "fuzzy-logpolar": Recipe(
         ("fuzzy-logpolar",),

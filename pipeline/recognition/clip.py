@@ -2,19 +2,22 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from time import perf_counter
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
-from pipeline.actors.view import View
+from pipeline.actors.person.joints import NAMES
+from pipeline.actors.view import Box, FramePair, Pose, View
 from pipeline.arrays import Floats
 from pipeline.features.interface import Step
 from pipeline.features.pooling import RunningPool, merge
 from pipeline.features.stream import Observation
+from pipeline.recognition.long_clip import LongClip
 from pipeline.recognition.prominence import collect_leads
-from pipeline.recognition.recognizer import Model, Recognizer
-from pipeline.results import Recognition, Verdict
+from pipeline.recognition.recognizer import DEFAULT_THRESHOLD, Model, Recognizer, without_actor
+from pipeline.results import Action, Recognition, Verdict
 from pipeline.video.frame import Frame, Source
 
 
@@ -25,22 +28,26 @@ class Observer(Protocol):
 Watching = TypeVar("Watching", bound=Observer)
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Actor(Generic[Watching]):
     pool: RunningPool
     observers: Sequence[Watching]
+    start_s: float | None = None
+    end_s: float = 0.0
 
     def collect(self, observation: Observation) -> None:
+        view = observation.view
+        self.start_s, self.end_s = view.pair.previous.time_s if self.start_s is None else self.start_s, view.time_s
         self.pool.extend([step.values for step in observation.steps])
         for observer in self.observers:
-            observer.push(observation.view, observation.steps)
+            observer.push(view, observation.steps)
 
 
 class Grounds(NamedTuple, Generic[Watching]):
     """What a verdict rests on."""
 
     pooled: Floats | None
-    """None if nobody moved."""
+    """None if no actor was found."""
     observers: Sequence[Watching]
     """Those that watched the foremost actor."""
 
@@ -55,10 +62,43 @@ def recognize_with_grounds(
 ) -> tuple[Recognition, Grounds[Watching]]:
     """`observers` is called for each actor."""
     started_s, recognizer = perf_counter(), model.recognizer
-    grounds = _watch(source.frames(recognizer.method.frames), recognizer, observers)
-    verdict = recognizer.judge(grounds.pooled, threshold=threshold)
-    elapsed_ms = round(1000 * (perf_counter() - started_s), 2)
-    return Recognition(**dict(verdict), model=model.info, video=source.info, elapsed_ms=elapsed_ms), grounds
+    stream = recognizer.method.stream()
+    observations = stream.observe(source.frames(recognizer.method.frames))
+    verdict, grounds = judge_observations(observations, recognizer, observers, threshold=threshold)
+    if grounds.pooled is None and stream.actors.saw_motion:
+        verdict = without_actor(verdict.score_type, "unknown")
+    elapsed_ms, crowded = round(1000 * (perf_counter() - started_s), 2), stream.actors.is_crowded
+    return Recognition(
+        **dict(verdict), model=model.info, video=source.info, elapsed_ms=elapsed_ms, crowded=crowded
+    ), grounds
+
+
+def judge_observations(
+    observations: Iterable[Observation],
+    recognizer: Recognizer,
+    observers: Callable[[], Sequence[Watching]] = tuple,
+    *,
+    threshold: float | None = None,
+) -> tuple[Verdict, Grounds[Watching]]:
+    long_clip = LongClip(recognizer, DEFAULT_THRESHOLD if threshold is None else threshold)
+
+    def shared() -> Iterator[Observation]:
+        for observation in observations:
+            long_clip.push(observation)
+            yield observation
+
+    leads = collect_leads(shared(), lambda: _Actor(RunningPool(recognizer.encode), observers()), _Actor.collect)
+    if not leads:
+        return without_actor(recognizer.method.classifier.score_type), Grounds(None, ())
+    pooled = merge([lead.pool for lead in leads])
+    verdict = recognizer.judge(pooled, threshold=threshold)
+    if long_clip.is_long:
+        verdict = long_clip.verdict(verdict)
+    elif verdict.label:
+        start_s, end_s = min(lead.start_s or 0 for lead in leads), max(lead.end_s for lead in leads)
+        action = Action(label=verdict.label, start_s=round(start_s, 3), end_s=round(end_s, 3))
+        verdict = verdict.model_copy(update={"actions": [action]})
+    return verdict, Grounds(pooled, leads[0].observers)
 
 
 def warm_up(model: Model) -> None:
@@ -67,16 +107,20 @@ def warm_up(model: Model) -> None:
 
 
 def try_out(recognizer: Recognizer) -> Verdict:
-    """The verdict on a made-up video. It fails if the learned arrays do not fit the settings."""
-    return recognizer.judge(_watch(_sliding_bar(), recognizer, tuple).pooled)
-
-
-def _watch(
-    frames: Iterable[Frame], recognizer: Recognizer, observers: Callable[[], Sequence[Watching]]
-) -> Grounds[Watching]:
-    observations = recognizer.method.stream().observe(frames)
-    leads = collect_leads(observations, lambda: _Actor(RunningPool(recognizer.encode), observers()), _Actor.collect)
-    return Grounds(merge([lead.pool for lead in leads]), leads[0].observers) if leads else Grounds(None, ())
+    """The verdict on a made-up actor. It fails if the learned arrays do not fit the settings."""
+    frames, describer = list(_sliding_bar()), recognizer.method.all_features.describer()
+    tracker = recognizer.method.actors.tracker()
+    for frame in frames:
+        tracker.push(frame)
+    # A person finder sees nobody in these frames, so the views are made up as well.
+    joints = np.random.default_rng(0).normal(size=(len(NAMES), 3))
+    pose, steps = Pose(10 * joints[:, :2], joints, np.ones(len(NAMES)), 1.0), []
+    for index, (previous, frame) in enumerate(pairwise(frames)):
+        box = Box(10 + 4 * index, 20, 28 + 4 * index, 80)
+        steps += describer.push(View(1, FramePair(frame, previous), box.left + 9, 50.0, 60.0, 50.0, box, pose=pose))
+    if not (steps := steps + describer.flush()):
+        return without_actor(recognizer.method.classifier.score_type)
+    return recognizer.judge_runs([np.stack([step.values for step in steps])])
 
 
 def _sliding_bar() -> Iterator[Frame]:

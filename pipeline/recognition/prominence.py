@@ -2,14 +2,18 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from math import inf
 from typing import Generic, TypeVar
 
+from pipeline.actors.view import View
 from pipeline.features.stream import Observation
 
 Collector = TypeVar("Collector")
 
 _KEPT = 16
 """Actors at rest beyond this many are forgotten, least prominent first, which bounds memory."""
+_LAG_S = 0.2
+"""A step is complete this long after the time that it describes."""
 
 
 @dataclass(slots=True)
@@ -31,10 +35,12 @@ def collect_leads(
     observations: Iterable[Observation],
     start: Callable[[], Collector],
     collect: Callable[[Collector, Observation], None],
+    stretch: tuple[float, float] = (0.0, inf),
 ) -> list[Collector]:
     """Collect each actor's observations, and return the collectors of those who lead the clip, the foremost first.
 
-    The most prominent actor is the one who is largest for longest. Others of a like size count too if they have the
+    The most prominent actor is the one who is largest for longest, within `stretch`.
+    Others of a like size count too if they have the
     scene at another time, since someone who leaves and comes back has a new number.
     """
     candidates: dict[int, _Candidate[Collector]] = {}
@@ -48,9 +54,11 @@ def collect_leads(
         candidate = candidates[view.actor]
         collect(candidate.collector, observation)
         candidate.end_s, candidate.is_moving = view.time_s, not observation.is_last
+        if not stretch[0] <= view.time_s <= stretch[1] + _LAG_S:
+            continue
         candidate.views += 1
         candidate.steps += len(observation.steps)
-        candidate.prominence += view.size**2
+        candidate.prominence += _prominence(view)
 
     leads: list[_Candidate[Collector]] = []
     for candidate in sorted(candidates.values(), key=lambda candidate: -candidate.prominence):
@@ -59,3 +67,11 @@ def collect_leads(
         if not leads or candidate.prominence / candidate.views > 0.4 * leads[0].prominence / leads[0].views:
             leads.append(candidate)
     return [lead.collector for lead in leads]
+
+
+def _prominence(view: View) -> float:
+    """Among people, a bystander keeps to the side of the picture, and keeps still."""
+    if view.pose is None:
+        return view.size**2
+    off_centre = abs(2 * view.x / view.pair.frame.grey.shape[1] - 1)
+    return view.size**2 * (1 - 0.9 * min(off_centre, 1)) * (0.6 if view.is_resting else 1)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from pipeline.classifiers.interface import Calibration, Scores
 from pipeline.features.interface import Features
 from pipeline.features.pooling import RunningPool, merge
 from pipeline.methods import Method
-from pipeline.results import ModelInfo, ScoreType, Verdict
+from pipeline.results import ModelInfo, ScoreType, Status, Verdict
 
 DEFAULT_THRESHOLD = 0.5
 
@@ -25,18 +26,29 @@ def embed_runs(features: Features, arrays: NamedArrays, runs: Iterable[Array]) -
     return features.embed(arrays, merge(pools))
 
 
-def no_motion(score_type: ScoreType) -> Verdict:
-    return Verdict(status="no_motion", label=None, best_match=None, confidence=None, score_type=score_type, scores={})
+def without_actor(score_type: ScoreType, status: Status = "no_motion") -> Verdict:
+    return Verdict(status=status, label=None, best_match=None, confidence=None, score_type=score_type, scores={})
+
+
+class Assessment(NamedTuple):
+    """Both are in the order of the labels."""
+
+    scores: Floats
+    probabilities: Floats
+    """What is missing to one is the probability of none."""
 
 
 class Recognizer:
     def __init__(self, method: Method, labels: Sequence[str], arrays: NamedArrays) -> None:
         self.method = method
-        self._features, self._classifier = method.all_features, method.classifier
         self.labels = tuple(labels)
         self.arrays = arrays
         self.usual_steps = int(arrays["usual_steps"][0])
         """The length of a typical training clip."""
+        self.windows_s: Floats | None = arrays.get("windows_s")
+        """The length of each class's window, if the model was trained on windows."""
+        self._features, self._classifier = method.all_features, method.classifier
+        self._prepared = method.classifier.prepare(arrays)
         self._calibration = Calibration(*arrays["calibration"].tolist())
 
     def encode(self, steps: Array) -> Floats:
@@ -46,37 +58,41 @@ class Recognizer:
         return self._features.embed(self.arrays, pooled)
 
     def score(self, vectors: Floats) -> Scores:
-        return self._classifier.score(self.arrays, self._features.scale(self.arrays, vectors))
+        return self._classifier.score(self._prepared, self._features.scale(self.arrays, vectors))
 
-    def judge(self, pooled: Floats | None, *, threshold: float | None = None) -> Verdict:
-        """The verdict on pooled statistics; None stands for a clip in which nobody moved."""
-        if pooled is None:
-            return no_motion(self._classifier.score_type)
-        return self._verdict(self.embed(pooled), threshold)
+    def assess(self, pooled: Sequence[Floats]) -> list[Assessment]:
+        return self._assess(np.stack([self.embed(each) for each in pooled]))
+
+    def judge(self, pooled: Floats, *, threshold: float | None = None) -> Verdict:
+        return self._verdict(self.assess([pooled])[0], threshold)
 
     def judge_runs(self, runs: Iterable[Array]) -> Verdict:
-        return self._verdict(embed_runs(self._features, self.arrays, runs), None)
+        return self._verdict(self._assess(embed_runs(self._features, self.arrays, runs)[None])[0], None)
 
-    def probabilities(self, pooled: Floats) -> Floats:
-        """Of each class, in the order of `labels`. What is missing to one is the probability of none."""
-        return self._assess(self.embed(pooled))[1]
+    def ranked(self, scores: Floats) -> dict[str, float]:
+        """Each label with its score, best first."""
+        order = np.argsort(-self._classifier.logits(scores), kind="stable")
+        return {self.labels[index]: round(float(scores[index]), 4) for index in order}
 
-    def _assess(self, vector: Floats) -> tuple[Floats, Floats]:
-        (values,), (similarities,) = self.score(vector[None])
-        return values, self._calibration.probabilities(self._classifier.logits(values), similarities)
+    def _assess(self, vectors: Floats) -> list[Assessment]:
+        return [
+            Assessment(values, self._calibration.probabilities(self._classifier.logits(values), similarities))
+            for values, similarities in zip(*self.score(vectors), strict=True)
+        ]
 
-    def _verdict(self, vector: Floats, threshold: float | None) -> Verdict:
-        values, probabilities = self._assess(vector)
-        order = np.argsort(-self._classifier.logits(values), kind="stable")
-        confidence = round(float(probabilities[order[0]]), 4)
-        recognized = confidence >= (DEFAULT_THRESHOLD if threshold is None else threshold)
+    def _verdict(self, assessment: Assessment, threshold: float | None) -> Verdict:
+        scores, confidence = self.ranked(assessment.scores), round(float(assessment.probabilities.max()), 4)
+        recognized, best_match = (
+            confidence >= (DEFAULT_THRESHOLD if threshold is None else threshold),
+            next(iter(scores)),
+        )
         return Verdict(
             status="recognized" if recognized else "unknown",
-            label=self.labels[order[0]] if recognized else None,
-            best_match=self.labels[order[0]],
+            label=best_match if recognized else None,
+            best_match=best_match,
             confidence=confidence,
             score_type=self._classifier.score_type,
-            scores={self.labels[index]: round(float(values[index]), 4) for index in order},
+            scores=scores,
         )
 
 

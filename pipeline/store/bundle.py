@@ -171,7 +171,7 @@ def _current_method(manifest: Manifest, title: str) -> Method:
     except ValidationError as error:
         raise DamagedModelError(
             f"{title} has settings that this release cannot use: {describe_faults(error)}. "
-            "Use the release that trained it, or train it again."
+            "Train it again, or use the release that trained it."
         ) from error
 
 

@@ -81,6 +81,12 @@ class ExampleFolder:
     def features(self) -> Path:
         return self.path / "features"
 
+    def base(self) -> str | None:
+        """The model that a first training on these examples starts from."""
+        with suppress(OSError):
+            return (self.path / "base").read_text(encoding="utf-8")
+        return None
+
     def ids(self) -> list[str]:
         stems = (name.removesuffix(".json") for name in list_names(self.path) if name.endswith(".json"))
         return list(filter(_ID.fullmatch, stems))

@@ -10,7 +10,7 @@ from pydantic import Field
 
 from pipeline.errors import ExampleConflictError, ExampleNotFoundError, ModelNotFoundError, StorageError
 from pipeline.results import Result
-from pipeline.store.durable import PRIVATE_FOLDER, copy_file, make_folder, move, sync_folder
+from pipeline.store.durable import PRIVATE_FOLDER, copy_file, make_folder, move, put_file, sync_folder
 from pipeline.store.example_folder import ExampleFolder, NewExample, StoredExample
 from pipeline.store.model_store import ModelStore
 
@@ -77,6 +77,11 @@ class ExampleStore:
                 f"{f'the subject {stored.subject!r}' if stored.subject else 'no subject'}. Change that one instead."
             )
         return stored, False
+
+    def set_base(self, name: str, ref: str) -> None:
+        """Make the model's first training keep the actions of `ref`. It needs an example first."""
+        with self._lock.take_with_scratch() as scratch:
+            put_file(self.folder(name).path / "base", ref.encode(), scratch=scratch)
 
     def change(self, name: str, example_id: str, **fields: str | None) -> StoredExample:
         """Give an example another `label` or `subject`."""

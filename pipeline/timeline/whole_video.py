@@ -48,7 +48,9 @@ def build_timeline(
         for span in spans
     ]
     elapsed_ms = round(1000 * (perf_counter() - started_s), 2)
-    return Timeline(model=model.info, video=source.info, segments=segments, elapsed_ms=elapsed_ms)
+    return Timeline(
+        model=model.info, video=source.info, segments=segments, elapsed_ms=elapsed_ms, crowded=builder.is_crowded
+    )
 
 
 def _boxes_during(span: Span, path: list[TimedBox]) -> list[TimedBox]:

@@ -70,7 +70,7 @@ ColumnsOption = Annotated[
 ]
 DatasetArgument = Annotated[Path, typer.Argument(metavar="DATASET", help=DATASET_HELP)]
 MethodOption = Annotated[
-    str | None, typer.Option("--method", metavar="METHOD", help="The recognition method.  [default: motion-fisher]")
+    str | None, typer.Option("--method", metavar="METHOD", help="The recognition method.  [default: pose-motion]")
 ]
 PresetOption = Annotated[
     str | None, typer.Option("--preset", metavar="PRESET", help="A named set of the method's parameters.")

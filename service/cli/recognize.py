@@ -102,6 +102,8 @@ def _describe(answer: Recognition) -> str:
     match answer.status:
         case "recognized":
             verdict = f"{answer.label} ({answer.confidence:.0%})"
+        case "unknown" if answer.best_match is None:
+            verdict = "unknown (something moves, but nobody is seen)"
         case "unknown":
             verdict = f"unknown (nearest: {answer.best_match}, {answer.confidence:.0%})"
         case "no_motion":

@@ -32,7 +32,7 @@ def train(
         typer.Option(
             "--method",
             metavar="METHOD",
-            help="The recognition method, or auto to compare the installed ones.  [default: motion-fisher]",
+            help="The recognition method, or auto to compare the installed ones.  [default: pose-motion]",
         ),
     ] = None,
     labels: Annotated[
@@ -42,6 +42,9 @@ def train(
     examples_only: Annotated[
         bool, typer.Option("--examples-only", help="Without a dataset: forget what was learned from other clips.")
     ] = False,
+    base: Annotated[
+        str | None, typer.Option("--from", metavar="REF", help="Keep this model's actions too, such as everyday's.")
+    ] = None,
     preset: PresetOption = None,
     columns: ColumnsOption = None,
     fps: FpsOption = None,
@@ -69,6 +72,7 @@ def train(
             preset=preset,
             labels=None if labels is None else labels.split(","),
             examples_only=examples_only,
+            base=base,
             columns=chosen_columns(columns),
             fps=fps,
             workers=workers,

@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from benchmarks.built_in import METHODS
 from benchmarks.cameras import CHANGES
 from benchmarks.robustness import built_in_model
-from pipeline.methods import METHOD_NAMES
 from pipeline.recognition.clip import recognize
 from pipeline.store.built_in import BUILT_IN_NAMES, BUILT_IN_ROOT
 from pipeline.video.clip import Clip
@@ -46,7 +46,7 @@ def test_an_untaught_action_is_unknown_unless_the_threshold_allows_it(model):
     assert verdict(model, kick, threshold=0).label == result.best_match is not None
 
 
-@pytest.mark.parametrize("method", METHOD_NAMES[:3])
+@pytest.mark.parametrize("method", METHODS.values())
 def test_a_noisy_empty_room_is_no_motion(method):
     random, room = np.random.default_rng(0), render_background(180, 144, 0)
     pictures = (np.clip(room + random.normal(0, 8, room.shape), 0, 255).astype(np.uint8) for _ in range(40))

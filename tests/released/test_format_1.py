@@ -42,6 +42,10 @@ def with_fields_of(old, new):
 def test_a_model_keeps_its_verdicts(server, ref):
     for clip, then in ANSWERS[ref].items():
         now = ask(server, "/recognize", ref, clip)
+        if clip == "sequence.mp4" and then["label"] is None and now["label"]:
+            # A clip this long is now judged by its timeline, where its average said nothing.
+            assert now["label"] in [segment["label"] for segment in then["segments"]]
+            continue
         assert (now["status"], now["label"]) == (then["status"], then["label"]), clip
         if clip in ONE_STEADY_ACTOR:
             # Processors differ in the order of their sums, and so in the last digits.

@@ -15,7 +15,8 @@ class PersonFinder(PersonParameters, ActorFinder):
     """It sees people whether they move or not, and nothing else. Each of its views has a pose."""
 
     kind = "person"
-    needs_colour = True
+    needs_colour = gives_poses = True
+    nobody = "No person is seen"
 
     def tracker(self) -> ActorTracker:
         return PersonTracker(self)

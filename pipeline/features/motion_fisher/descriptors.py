@@ -21,12 +21,12 @@ MIN_PATCH_PX, MAX_PATCH_PX = 16, 136
 Motion = tuple[Floats, Floats, Floats, Floats, float]
 Bounds = tuple[float, float, float, float]
 
-_FLIP_X = [4, 3, 2, 1, 0, 7, 6, 5]
+FLIP_X = [4, 3, 2, 1, 0, 7, 6, 5]
 _FLIP_Y = [0, 7, 6, 5, 4, 3, 2, 1]
 # Mirroring negates the flow's x too, and the gradient channel holds doubled angles.
-_MIRRORED_BINS = (_FLIP_Y, _FLIP_X, _FLIP_Y, _FLIP_X)
+_MIRRORED_BINS = (_FLIP_Y, FLIP_X, _FLIP_Y, FLIP_X)
 _SWAP_XY = [2, 1, 0, 7, 6, 5, 4, 3]
-_TRANSPOSED_BINS = (_FLIP_X, _SWAP_XY, _SWAP_XY, _SWAP_XY)
+_TRANSPOSED_BINS = (FLIP_X, _SWAP_XY, _SWAP_XY, _SWAP_XY)
 
 
 def count_places(patch_px: int) -> int:

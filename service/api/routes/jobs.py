@@ -30,6 +30,9 @@ class TrainingOptions(JsonBody):
         description="Make the model from these words alone, instead of examples. Needs the `deep` extra.",
         examples=[None],
     )
+    base: str | None = Field(
+        default=None, alias="from", description="A model whose actions to keep, such as `everyday`.", examples=[None]
+    )
     examples_only: bool = Field(default=False, description="Forget what the default version learned from other clips.")
 
 

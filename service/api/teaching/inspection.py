@@ -38,6 +38,8 @@ class Unpacked:
 def inspect_clip(path: Path, annotation: Annotation, limits: Limits) -> NewExample:
     from pipeline.video.clip import Clip  # In a worker only.
 
+    if annotation.start_s or annotation.end_s is not None:  # Training reads a stretch with the video around it.
+        limits = replace(limits, min_duration_s=0)
     clip = Clip(
         path,
         name=annotation.filename,

@@ -27,11 +27,12 @@ async def start_training(
     preset: str | None,
     labels: list[str] | None,
     examples_only: bool,
+    base: str | None,
 ) -> Job:
     """Whatever can be known to fail is refused now, rather than reported by the job."""
     words = labels and [clean_label(label) for label in labels]
     planning = plan_training(
-        runtime.store, name, labels=words, method=method, preset=preset, examples_only=examples_only
+        runtime.store, name, labels=words, method=method, preset=preset, examples_only=examples_only, base=base
     )
     async with AsyncExitStack() as held:
         plan = await held.enter_async_context(contextmanager_in_threadpool(planning))
@@ -48,13 +49,13 @@ def _count_methods(method: str | None, preset: str | None) -> int:
 def _learn(plan: TrainingPlan, workers: int, report: Reporter) -> Learned:
     from actrec.training import learn  # In the job's process only.
 
-    methods, begun = _count_methods(plan.method, plan.preset), 0
+    methods, begun, fraction = _count_methods(plan.method, plan.preset), 0, 0.0
 
     def progress(stage: Stage, done: int, total: int) -> None:
-        nonlocal begun
+        nonlocal begun, fraction
         begun += stage == "reading" and done == 1  # Each method starts by reading the clips.
         start, end = _SHARES[stage]
-        fraction = (begun - 1 + start + (end - start) * done / total) / methods
+        fraction = max(fraction, (begun - 1 + start + (end - start) * done / total) / methods)
         report(JobProgress(stage=stage, done=done, total=total, fraction=round(fraction, 4)))
 
     return learn(plan, workers=workers, progress=progress)

@@ -6,14 +6,14 @@ import pytest
 from pipeline.learning.datasets import LabelledClip, open_dataset
 from pipeline.learning.evaluation import evaluate_method, evaluate_model
 from pipeline.learning.report import Outcome, tally
-from pipeline.methods import DEFAULT_METHOD, create_method
+from pipeline.methods import create_method
 from pipeline.recognition.clip import recognize
 from pipeline.results import Verdict
 from pipeline.store import ModelStore
 from pipeline.video.clip import Clip
 from rendering import write_dataset
 
-METHOD = create_method(DEFAULT_METHOD)
+METHOD = create_method("motion-fisher")
 
 
 @pytest.fixture(scope="module")

@@ -76,7 +76,7 @@ def test_confidence_between_known_classes_matches_how_often_the_best_is_right():
     classes = random.integers(3, size=4000)
     is_own = classes[:, None] == np.arange(3)
     logits = is_own + random.normal(0, 0.7, is_own.shape)
-    calibration = calibrate(logits, np.where(is_own, 0.7, 0.2), classes, clips=4000, usual_similarity=0.5)
+    calibration, _ = calibrate(logits, np.where(is_own, 0.7, 0.2), classes, clips=4000, usual_similarity=0.5)
     confidences = [calibration.probabilities(row, np.ones(3)).max() for row in logits]
     assert np.mean(confidences) == pytest.approx(np.mean(logits.argmax(axis=1) == classes), abs=0.02)
     assert calibration.probabilities(np.array([5.0, 0, 0]), np.full(3, 0.2)).max() < 0.1

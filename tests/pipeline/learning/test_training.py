@@ -12,12 +12,12 @@ from pipeline.errors import DatasetError
 from pipeline.learning import tasks
 from pipeline.learning.datasets import open_dataset
 from pipeline.learning.training import train
-from pipeline.methods import DEFAULT_METHOD, create_method
+from pipeline.methods import create_method
 from pipeline.processes.workers import Workers, local_workers
 from pipeline.store import VersionId
 from pipeline.store.bundle import Bundle
 
-METHOD = create_method(DEFAULT_METHOD)
+METHOD = create_method("motion-fisher")
 
 
 def train_on(path, choose=lambda clips: clips, **options):
@@ -147,5 +147,5 @@ def test_a_clip_that_is_cut_short_is_named_even_when_its_features_are_cached(fol
     clip.write_bytes(clip.read_bytes()[: clip.stat().st_size * 9 // 10])
     for _ in range(2):
         with open_dataset(folder) as clips:
-            (note,) = train(clips, create_method(DEFAULT_METHOD), **quick).notes
+            (note,) = train(clips, create_method("motion-fisher"), **quick).notes
         assert note.startswith(f"walk/{clip.name} is cut short")

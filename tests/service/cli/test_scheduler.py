@@ -11,7 +11,7 @@ from benchmarks.serving import free_port
 from pipeline.learning.cluster import cluster_workers
 from pipeline.learning.datasets import open_dataset
 from pipeline.learning.training import train
-from pipeline.methods import DEFAULT_METHOD, create_method
+from pipeline.methods import create_method
 from pipeline.processes.workers import ClusterError
 from pipeline.store import ModelStore
 
@@ -87,7 +87,7 @@ def test_a_worker_killed_midway_changes_nothing(cluster, dataset, figures):
 
     with cluster_workers(address) as workers, open_dataset(dataset) as clips:
         assert (workers.count, workers.ship(Path(__file__))) == (2, Path(__file__).read_bytes())
-        training = train(clips, create_method(DEFAULT_METHOD), workers=workers, progress=progress)
+        training = train(clips, create_method("motion-fisher"), workers=workers, progress=progress)
     assert (victim.poll(), training.skipped) == (-9, [])
     assert_same(training.model.recognizer, figures.recognizer)
 
@@ -98,7 +98,7 @@ def test_losing_every_worker_ends_the_run_instead_of_skipping_clips(cluster, dat
         for process in processes:
             process.kill()
         with pytest.raises(ClusterError, match="no workers"):
-            train(clips, create_method(DEFAULT_METHOD), workers=workers)
+            train(clips, create_method("motion-fisher"), workers=workers)
 
 
 def test_a_missing_extra_is_named(run_actrec, dataset, tmp_path):

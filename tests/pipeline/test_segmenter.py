@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pipeline.timeline.segmenter import Segmenter
+from pipeline.recognition.segmenter import Segmenter
 
 A, B, NONE = (0.95, 0.0), (0.0, 0.95), (0.02, 0.02)
 
@@ -17,7 +17,7 @@ def changes_for(windows, threshold=0.5):
 
 
 def spans_for(windows, threshold=0.5):
-    return [(span.label, span.start_s, span.end_s) for span, ended in changes_for(windows, threshold) if ended]
+    return [(span.label, span.start_s, span.end_s) for span, ended, _ in changes_for(windows, threshold) if ended]
 
 
 def test_a_change_is_dated_from_when_it_began():
@@ -40,7 +40,7 @@ def test_the_benefit_of_the_doubt_is_brief_and_counts_against_the_confidence():
 
     sure, doubtful = [ten_classes(0.95)] * 9, [ten_classes(0.12)]
     assert spans_for(sure + doubtful * 300) == [("a", 0, 1.8), (None, 1.8, 61.8)]
-    ((span, _),) = [change for change in changes_for(sure + doubtful * 3 + sure) if change.has_ended]
+    ((span, *_),) = [change for change in changes_for(sure + doubtful * 3 + sure) if change.has_ended]
     assert span.confidence == round((18 * 0.95 + 3 * 0.12) / 21, 4)
 
 
@@ -68,8 +68,8 @@ def test_the_threshold_decides():
 )
 def test_spans_abut_and_every_action_that_starts_ends(windows, threshold):
     changes = changes_for(windows, threshold)
-    ended = [span for span, has_ended in changes if has_ended]
-    started = [(span.label, span.start_s) for span, has_ended in changes if not has_ended]
+    ended = [span for span, has_ended, _ in changes if has_ended]
+    started = [(span.label, span.start_s) for span, has_ended, _ in changes if not has_ended]
     assert all(before.end_s <= after.start_s for before, after in pairwise(ended))
     assert started == [(span.label, span.start_s) for span in ended if span.label]
     assert all(span.confidence >= round(threshold, 4) for span in ended if span.label)

@@ -1,7 +1,7 @@
 """One actor's wavering window verdicts as steady spans, decided as they arrive."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -26,6 +26,8 @@ class Change(NamedTuple):
 
     span: Span
     has_ended: bool
+    scores: Floats | None = None
+    """Those of its most confident window."""
 
 
 @dataclass
@@ -36,15 +38,20 @@ class _Claim:
     lead: float = 0.0
     confidence_sum: float = 0.0
     windows: int = 0
+    peak: tuple[float, Floats | None] = (-1, None)
+    """The highest confidence, and that window's scores."""
 
-    def support(self, confidence: float) -> None:
+    def support(self, confidence: float, scores: Floats | None) -> None:
+        self.peak = max(self.peak, (confidence, scores), key=lambda peak: peak[0])
         self.confidence_sum += confidence
         self.windows += 1
 
     def joined(self, later: "_Claim | None") -> "_Claim":
         if later is None:
             return self
-        return _Claim(self.start_s, self.lead, self.confidence_sum + later.confidence_sum, self.windows + later.windows)
+        return replace(
+            self, confidence_sum=self.confidence_sum + later.confidence_sum, windows=self.windows + later.windows
+        )
 
     @property
     def confidence(self) -> float:
@@ -70,30 +77,42 @@ class Segmenter:
         """The latest windows of the open action, if they were below the threshold."""
         self._follows_action = False
 
-    def push(self, probabilities: Floats, *, centre_s: float, weight_s: float, now_s: float) -> list[Change]:
-        """Take each class's chance in a window about `centre_s`, which stands for `weight_s` seconds."""
+    def push(
+        self,
+        probabilities: Floats,
+        *,
+        centre_s: float,
+        weight_s: float,
+        now_s: float,
+        lead_in_s: float = 0,
+        scores: Floats | None = None,
+    ) -> list[Change]:
+        """Take each class's probability in a window about `centre_s`, which stands for `weight_s` seconds.
+
+        The best class was judged on a longer window if `lead_in_s` is given, and began that much earlier.
+        """
         is_steady = self._held.windows >= _STEADY_WINDOWS and probabilities.argmax() == self._state
         # Being the best match says little among few classes, and nothing for a lone one.
         doubt = max(_BENEFIT_OF_DOUBT, 1 / len(probabilities)) if is_steady else 1
         threshold, best = self._threshold * doubt, float(probabilities.max())
-        scores = [*probabilities.tolist(), threshold]
-        winner = int(np.argmax(scores))
+        standing = [*probabilities.tolist(), threshold]
+        winner = int(np.argmax(standing))
         if winner != self._state:
-            began_s = centre_s if winner == self._unknown else centre_s - _RUN_UP_S
+            began_s = centre_s if winner == self._unknown else centre_s - _RUN_UP_S - lead_in_s
             self._rivals.setdefault(winner, _Claim(max(began_s, self._earliest_end_s(centre_s))))
         if winner == self._state != self._unknown and best < self._threshold:
             self._doubt = self._doubt or _Claim(max(centre_s, self._earliest_end_s(centre_s)))
-            self._doubt.support(best)
+            self._doubt.support(best, scores)
             if centre_s - self._doubt.start_s > _DOUBT_S or self._held.joined(self._doubt).confidence < self._threshold:
                 self._rivals[self._unknown] = self._doubt
                 return self._switch(self._unknown, now_s)
         elif winner == self._state:
             self._held, self._doubt = self._held.joined(self._doubt), None
-            self._held.support(best)
+            self._held.support(best, scores)
         elif winner == self._unknown or best >= self._threshold:
-            self._rivals[winner].support(best)
+            self._rivals[winner].support(best, scores)
         for state, claim in list(self._rivals.items()):
-            claim.lead += (scores[state] - scores[self._state]) * weight_s
+            claim.lead += (standing[state] - standing[self._state]) * weight_s
             if claim.lead < 0:
                 del self._rivals[state]
         if winner == self._state:
@@ -118,7 +137,7 @@ class Segmenter:
             if self._rivals[state].windows > self._held.windows:
                 changes = self._switch(state, end_s)
         if self._state != self._unknown or self._follows_action or end_s - self._held.start_s >= _SHORTEST_S:
-            changes.append(Change(self.span(end_s), has_ended=True))
+            changes.append(Change(self.span(end_s), has_ended=True, scores=self._held.peak[1]))
         return changes
 
     def span(self, end_s: float) -> Span:
@@ -142,7 +161,7 @@ class Segmenter:
         if self._doubt is claim:
             self._doubt = None
         if self._state != self._unknown or claim.start_s - self._held.start_s >= _SHORTEST_S:
-            changes.append(Change(self.span(claim.start_s), has_ended=True))
+            changes.append(Change(self.span(claim.start_s), has_ended=True, scores=self._held.peak[1]))
         self._follows_action = self._state != self._unknown
         self._state, self._held, self._rivals, self._doubt = state, claim, {}, None
         if state != self._unknown:

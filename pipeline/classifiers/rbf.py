@@ -1,0 +1,90 @@
+"""`rbf-svm`: one SVM with a Gaussian kernel for each class against all the others."""
+
+import numpy as np
+
+from pipeline.arrays import Bools, Floats, Ints, NamedArrays
+from pipeline.classifiers.interface import NO_CLASS, Scores, TrainableClassifier
+from pipeline.parameters import Positive
+
+_ROUNDS, _ROWS_PER_ROUND = 4, 500
+"""Hard example mining: each SVM is fitted this many times at most, each time with this many more of its mistakes."""
+_SLACK = 0.1
+"""A row that misses its margin by less than this is not worth another round."""
+
+
+class RbfSvm(TrainableClassifier):
+    """Where there are negatives, each class has a second SVM against those alone, which gives its similarity.
+
+    The first is kept clear of them. Or a class that is close to ordinary activity would lose to one that is not.
+    """
+
+    kind = "rbf-svm"
+    score_type = "svm"
+
+    gamma: Positive = 1.0
+    penalty: Positive = 10.0
+    """The SVM's C."""
+
+    def fit(self, vectors: Floats, classes: Ints) -> NamedArrays:
+        # The support vectors are most of a model's size. They are rounded first, so that the fit allows for it.
+        step = np.abs(vectors).max(axis=0) / 127 + np.float32(1e-9)
+        rounded = np.rint(vectors / step).astype(np.int8)
+        vectors, count = rounded * step, int(classes.max()) + 1
+        is_taught = classes != NO_CLASS
+        problems = [(index, is_taught) for index in range(count)]
+        problems += [] if is_taught.all() else [(index, (classes == index) | ~is_taught) for index in range(count)]
+        duals, biases = np.zeros((len(problems), len(vectors)), np.float32), np.zeros(len(problems), np.float32)
+        for number, (index, rows) in enumerate(problems):
+            duals[number, rows], biases[number] = self._fit_one(vectors[rows], classes[rows] == index)
+        used = duals.any(axis=0)
+        support = {"support": rounded[used], "support_step": step, "support_classes": classes[used].astype(np.int16)}
+        return {**support, "duals": duals[:, used], "biases": biases, "class_count": np.array([count])}
+
+    def prepare(self, arrays: NamedArrays) -> NamedArrays:
+        support = self.examples(arrays)[0]
+        return {**arrays, "support_vectors": support, "support_squares": (support**2).sum(axis=1)}
+
+    def score(self, arrays: NamedArrays, vectors: Floats) -> Scores:
+        kernel = self._kernel(vectors, arrays["support_vectors"], arrays["support_squares"])
+        margins, count = kernel @ arrays["duals"].T + arrays["biases"], int(arrays["class_count"][0])
+        return Scores(margins[:, :count], (margins[:, -count:] + 1) / 2)
+
+    def examples(self, arrays: NamedArrays) -> tuple[Floats, Ints]:
+        """The support vectors and their classes. Fitting on these alone gives the same SVMs again."""
+        return arrays["support"] * arrays["support_step"], arrays["support_classes"]
+
+    def _fit_one(self, vectors: Floats, is_own: Bools) -> tuple[Floats, float]:
+        from sklearn.svm import SVC  # Slower to import than the service is to start, and only training needs it.
+
+        squares, signs = (vectors**2).sum(axis=1), np.where(is_own, 1, -1)
+        own, others = np.flatnonzero(is_own), np.flatnonzero(~is_own)
+        nearest = others[np.argsort((squares - 2 * vectors @ vectors[own].mean(axis=0))[others])]
+        half = _ROWS_PER_ROUND // 2
+        rows = np.unique(np.concatenate([_spread(own, _ROWS_PER_ROUND), nearest[:half], _spread(others, half)]))
+        for _ in range(_ROUNDS):
+            # One more negative is unlike everything, so that whatever is far from all the examples is refused.
+            gram = np.pad(self._kernel(vectors[rows], vectors[rows], squares[rows]), (0, 1))
+            machine = SVC(C=self.penalty, kernel="precomputed")
+            machine.fit(gram, [*signs[rows], -1], sample_weight=[*np.ones(len(rows)), 1000])
+            is_real = machine.support_ < len(rows)
+            support, duals = rows[machine.support_[is_real]], machine.dual_coef_[0, is_real].astype(np.float32)
+            bias = float(machine.intercept_[0])
+            shortfall = 1 - signs * (self._kernel(vectors, vectors[support], squares[support]) @ duals + bias)
+            shortfall[rows] = 0
+            worst = np.argsort(-shortfall)[:_ROWS_PER_ROUND]
+            if not len(mistakes := worst[shortfall[worst] > _SLACK]):
+                break
+            rows = np.union1d(support, mistakes)
+        every = np.zeros(len(vectors), np.float32)
+        every[support] = duals
+        return every, bias
+
+    def _kernel(self, vectors: Floats, others: Floats, other_squares: Floats) -> Floats:
+        exponents: Floats = (2 * self.gamma * vectors) @ others.T
+        exponents -= self.gamma * other_squares
+        exponents -= self.gamma * (vectors**2).sum(axis=1, keepdims=True)
+        return np.exp(exponents, out=exponents)
+
+
+def _spread(rows: Ints, count: int) -> Ints:
+    return rows[:: -(-len(rows) // count) or 1]

@@ -1,0 +1,75 @@
+"""The verdict on a clip much longer than the model's examples, where an average would hide a brief action."""
+
+import re
+from collections import defaultdict
+
+from pipeline.features.stream import Observation
+from pipeline.recognition.recognizer import Recognizer
+from pipeline.recognition.segmenter import Change
+from pipeline.recognition.window import ActorWindows
+from pipeline.results import Action, Verdict
+
+_LONG_EXAMPLES, _LONG_S = 3, 3.5
+"""A clip is long beyond this many typical examples, and this many seconds."""
+_MAX_WAITING_S = 30.0
+"""Nor is a clip short beyond this, since its steps wait in memory until that is known."""
+_SURE = 0.7
+"""The confidence that an action needs in order to outrank the rest of a clip, unless the threshold is higher."""
+_BACKDROP = re.compile(
+    r"walk(ing)?|stand(ing)?|sit(ting)?|lying|lie|still|idle|rest(ing)?|normal|other|none|nothing|background|adl|ok"
+    r"|(no|non|not)[ _-].*"
+)
+"""Labels that name what people do between actions."""
+
+
+class LongClip:
+    """It does no work until the clip turns out to be long."""
+
+    def __init__(self, recognizer: Recognizer, threshold: float) -> None:
+        self._recognizer, self._threshold = recognizer, threshold
+        usual_s = recognizer.usual_steps / recognizer.method.frames.rate_hz
+        self._long_s = min(max(_LONG_EXAMPLES * usual_s, _LONG_S), _MAX_WAITING_S)
+        self._windows = ActorWindows(recognizer, threshold)
+        self._waiting: list[Observation] | None = []
+        self._ended: list[Change] = []
+
+    @property
+    def is_long(self) -> bool:
+        return self._waiting is None
+
+    def push(self, observation: Observation) -> None:
+        ready = [observation]
+        if self._waiting is not None:
+            self._waiting.append(observation)
+            if observation.view.time_s - self._waiting[0].view.time_s <= self._long_s:
+                return
+            ready, self._waiting = self._waiting, None
+        for each in ready:
+            self._ended += [change for change in self._windows.push(each) if change.has_ended and change.span.label]
+
+    def verdict(self, average: Verdict) -> Verdict:
+        """`average` is the verdict on the leading actor's whole time. It stands unless an action outranks it."""
+        self._ended.sort(key=lambda change: (change.span.start_s, change.span.actor))
+        actions = [Action(**change.span.model_dump(include=set(Action.model_fields))) for change in self._ended]
+        evidence: dict[str, float] = defaultdict(float)
+        for span, *_ in self._ended:
+            evidence[str(span.label)] += (span.end_s - span.start_s) * span.confidence
+        striking = [
+            change
+            for change in self._ended
+            if change.span.confidence >= _SURE and not self._is_backdrop(str(change.span.label))
+        ]
+        # A model that was trained on whole clips is less sure of its windows, and needs a striking one to overrule.
+        candidates = striking if striking or average.label or self._recognizer.windows_s is None else self._ended
+        if not candidates or (average.label and not self._is_backdrop(average.label)):
+            return average.model_copy(update={"actions": actions})
+        best = max(candidates, key=lambda each: (evidence[str(each.span.label)], each.span.confidence))
+        assert best.scores is not None
+        label, scores = best.span.label, self._recognizer.ranked(best.scores)
+        fields = {"label": label, "best_match": label, "confidence": best.span.confidence, "actions": actions}
+        return average.model_copy(update={**fields, "status": "recognized", "scores": scores})
+
+    def _is_backdrop(self, label: str) -> bool:
+        found = self._recognizer.arrays.get("is_backdrop")
+        is_found = found is not None and bool(found[self._recognizer.labels.index(label)])
+        return is_found or bool(_BACKDROP.fullmatch(label.casefold()))

@@ -1,0 +1,115 @@
+"""One actor's steps, judged through a sliding window, as spans that start and end."""
+
+from collections import deque
+
+import numpy as np
+
+from pipeline.arrays import Floats
+from pipeline.features.interface import Step
+from pipeline.features.pooling import pool_statistics
+from pipeline.features.stream import Observation
+from pipeline.recognition.recognizer import Assessment, Recognizer
+from pipeline.recognition.segmenter import Change, Segmenter
+
+_HOP_S, _RESTING_HOP_S = 0.15, 0.45
+"""An actor is judged at most this often."""
+_SHORTEST_WINDOW_S = 0.3
+_FULL_SHARE = 0.6
+"""A class with a window of its own is judged once the actor has been seen for this share of it."""
+_CONTEXT_WINDOWS, _SURE = 3, 0.9
+"""With one window for all classes, a verdict below this probability is also tried on this many windows' worth."""
+_FEWEST_STEPS, _BRIEF_STEPS = 6, 20
+
+
+class ActorWindows:
+    """A window for each actor in view."""
+
+    def __init__(self, recognizer: Recognizer, threshold: float) -> None:
+        self._recognizer, self._threshold = recognizer, threshold
+        self.open: dict[int, ActorWindow] = {}
+
+    def push(self, observation: Observation) -> list[Change]:
+        view, steps, is_last = observation
+        if view.actor not in self.open:
+            # The previous frame may be from before a gap in the timestamps.
+            start_s = max(view.pair.previous.time_s, view.time_s - 0.5)
+            self.open[view.actor] = ActorWindow(self._recognizer, view.actor, self._threshold, start_s)
+        window = self.open[view.actor]
+        changes = [change for step in steps for change in window.push(step, is_resting=view.is_resting)]
+        return changes + self.open.pop(view.actor).close(view.time_s) if is_last else changes
+
+
+class ActorWindow:
+    """It lasts for as long as the actor is seen without a break."""
+
+    def __init__(self, recognizer: Recognizer, actor: int, threshold: float, start_s: float) -> None:
+        self._recognizer = recognizer
+        brevity = min(recognizer.usual_steps / _BRIEF_STEPS, 1)
+        self.segmenter = Segmenter(actor, recognizer.labels, threshold, start_s, brevity=brevity)
+        self._fresh: list[Step] = []
+        self._judged: deque[tuple[float, Floats]] = deque()
+        lengths_s = recognizer.windows_s
+        self._kept_s = _CONTEXT_WINDOWS * recognizer.method.window_s if lengths_s is None else float(lengths_s.max())
+
+    def push(self, step: Step, *, is_resting: bool = False) -> list[Change]:
+        self._fresh.append(step)
+        hop_s = _RESTING_HOP_S if is_resting else _HOP_S
+        due_s = self._judged[-1][0] + hop_s if self._judged else self._fresh[0].time_s + _SHORTEST_WINDOW_S
+        return self._judge() if step.time_s >= due_s else []
+
+    def close(self, end_s: float) -> list[Change]:
+        if not self._fresh and not self._judged:
+            return []
+        return (self._judge() if self._fresh else []) + self.segmenter.close(end_s)
+
+    def _judge(self) -> list[Change]:
+        judged, fresh_s = self._judged, [step.time_s for step in self._fresh]
+        now_s = fresh_s[-1]
+        weight_s = min(now_s - judged[-1][0], 0.5) if judged else _HOP_S
+        judged.extend(zip(fresh_s, self._recognizer.encode(np.stack([s.values for s in self._fresh])), strict=True))
+        self._fresh = []
+        while judged[0][0] < now_s - self._kept_s:
+            judged.popleft()
+        ages_s, statistics = now_s - np.array([row[0] for row in judged]), np.stack([row[1] for row in judged])
+        if (lengths_s := self._recognizer.windows_s) is None:
+            seen_s, assessment = self._with_one_window(ages_s, statistics)
+            lead_in_s = 0.0
+        else:
+            seen_s, assessment = min(lengths_s.min(), ages_s[0]), self._with_own_windows(ages_s, statistics, lengths_s)
+            lead_in_s = (min(lengths_s[assessment.probabilities.argmax()], ages_s[0]) - seen_s) / 2
+        return self.segmenter.push(
+            assessment.probabilities,
+            centre_s=float(now_s - seen_s / 2),
+            weight_s=weight_s,
+            now_s=now_s,
+            lead_in_s=float(lead_in_s),
+            scores=assessment.scores,
+        )
+
+    def _with_one_window(self, ages_s: Floats, statistics: Floats) -> tuple[float, Assessment]:
+        """The length of the window, and its assessment."""
+        recognizer = self._recognizer
+        # A brief action would be diluted in a window longer than its training clips.
+        longest = max(recognizer.usual_steps, _FEWEST_STEPS)
+        first = max(int((ages_s > recognizer.method.window_s).sum()), len(ages_s) - longest)
+        (latest,) = recognizer.assess([pool_statistics(statistics[first:])])
+        if first and latest.probabilities.max() < _SURE:
+            # A longer look makes a steady action surer. It may not outvote the latest second, which marks the end.
+            (steady,) = recognizer.assess([pool_statistics(statistics)])
+            agrees = steady.probabilities.argmax() == latest.probabilities.argmax()
+            if agrees and steady.probabilities.max() > latest.probabilities.max():
+                latest = steady
+        return float(ages_s[first]), latest
+
+    def _with_own_windows(self, ages_s: Floats, statistics: Floats, lengths_s: Floats) -> Assessment:
+        """A longer action takes precedence, because a part of it may look like a shorter one: a squat like sitting."""
+        distinct_s = sorted(set(lengths_s.tolist()), reverse=True)
+        assessments = self._recognizer.assess([pool_statistics(statistics[ages_s <= each]) for each in distinct_s])
+        scores, probabilities, unclaimed = assessments[0].scores.copy(), np.zeros(len(lengths_s)), 1.0
+        for length_s, assessment in zip(distinct_s, assessments, strict=True):
+            own = lengths_s == length_s
+            scores[own] = assessment.scores[own]
+            if ages_s[0] >= _FULL_SHARE * length_s:
+                probabilities[own] = unclaimed * assessment.probabilities[own]
+                unclaimed -= probabilities[own].sum()
+        return Assessment(scores, probabilities)
