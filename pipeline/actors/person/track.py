@@ -84,8 +84,6 @@ class Track:
         """The last time that they were clear of everyone else."""
         self.is_lost = False
         """The last pass did not find them."""
-        self.is_occluded = False
-        """Behind someone else, whose motion and pose are not theirs."""
         self.recoveries, self.recovered_s = 0, -inf
         """The attempts to find a better pose since the last clear one, and the time of the latest."""
         self._clothing = _clothing(self.latest)
@@ -117,7 +115,7 @@ class Track:
             pose = pose._replace(confidence=max(min(pose.confidence, 0.5) * exp(-abs(step_s)), 0.1))
         camera = np.array([last.pair.drift_x - pair.drift_x, last.pair.drift_y - pair.drift_y])
         shift = camera + self.velocity * step_s
-        if self.is_occluded or not last.is_seen or self._is_passing(last):
+        if not last.is_seen or self._is_passing(last):
             self._is_fast = False
         elif self.motion or pair.camera is not None:
             shift = _flow(last, pair.frame, shift)
@@ -154,7 +152,7 @@ class Track:
         self.samples[-1] = Sample.of(carried.pair, pose, carried.is_resting)
         self.estimate, self.crop = estimate, estimate.crop
         self.measured_s = self.seen_s = self.tried_s = carried.time_s
-        self.is_lost = self.is_occluded = False
+        self.is_lost = False
         margin = estimate.clarity - self._parameters.min_clarity + 0.1 * self._is_walking_across()
         self.evidence = 0.8 * self.evidence + max(margin, -0.04)
         if self.apart and carried.time_s - self.apart.time_s < _REST_S / 2:

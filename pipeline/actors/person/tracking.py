@@ -15,7 +15,7 @@ from pipeline.actors.person.track import Sample, Track, motion_at
 from pipeline.actors.view import Box, FramePair, View
 
 _COAST_S = 0.8
-"""For how long someone is assumed to keep going behind a post, a piece of furniture or another person."""
+"""For how long someone is assumed to keep going when nothing shows whether they do."""
 _MIN_AREA = 0.03
 """Foreground smaller than this share of a body's length squared is not that body."""
 _RECOVERY_S = 0.15
@@ -97,7 +97,7 @@ class PoseTracker:
             if track in given or track not in found:
                 self._judge(track, looks[given[track]] if track in given else None)
                 continue
-            track.is_lost = track.is_occluded = True
+            track.is_lost = True
             if track.apart is None:
                 # They are one person who was found twice.
                 track.seen_s = -inf
@@ -127,12 +127,12 @@ class PoseTracker:
         if not is_in_frame(now.box, track.crop):
             return estimate
         others = [other.latest for other in self.tracks if other is not track and not other.is_lost]
-        track.is_occluded = any(other.box.overlap(now.box) for other in others)
         foreground = self._background.foreground(now.pair, now.box)
         if foreground and foreground.area < _MIN_AREA * now.length**2:
             # The picture is as it was before they came, so any pose there is a chair's or a coat's.
             return None
-        if track.is_occluded:
+        if any(other.box.overlap(now.box) for other in others):
+            # The motion and the foreground there may be someone else's.
             return estimate
         body = foreground.box if foreground and foreground.box.long_side < 2 * now.length else None
         is_doubtful = not estimate or estimate.clarity < self._parameters.min_clarity
@@ -235,12 +235,11 @@ class PoseTracker:
         if not track.is_lost:
             return True
         unseen_s = track.tried_s - track.seen_s
-        is_at_edge = _is_at_edge(now)
-        if unseen_s > (0 if is_at_edge or not track.is_occluded else _COAST_S):
+        if unseen_s > 0:
             track.hide()
         if track.tried_s - track.measured_s > parameters.carry_s:
             return False
-        return unseen_s <= (_COAST_S if is_at_edge else parameters.memory_s)
+        return unseen_s <= (_COAST_S if _is_at_edge(now) else parameters.memory_s)
 
     def _end(self, track: Track) -> None:
         self.tracks.remove(track)
