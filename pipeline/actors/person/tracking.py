@@ -21,6 +21,8 @@ _MIN_AREA = 0.03
 _RECOVERY_S = 0.15
 _BETTER = 0.04
 """By this much another reading of a body must be better, or the two would take turns."""
+_SENIORITY = 1.2
+"""In a crowd, someone new must be this much larger to take another's place."""
 _SURE = 0.12
 """Clarity this far above `min_clarity` needs no support from the background."""
 
@@ -46,11 +48,9 @@ class PoseTracker:
     def update(self, waiting: Sequence[Moment]) -> None:
         """Follow everyone into the last of the moments whose views have not been given out."""
         pair, moving = waiting[-1]
+        people = self._people()
         for track in self.tracks:
-            if not any(
-                other is not track and other.number and other.latest.is_seen and _are_close(track, other)
-                for other in self.tracks
-            ):
+            if not any(other is not track and _are_close(track, other) for other in people):
                 track.apart = track.latest
         for track in self.tracks:
             track.carry(pair, moving)
@@ -160,34 +160,37 @@ class PoseTracker:
 
     def _admit(self, moment: Moment, estimate: Estimate) -> Track | None:
         """Give a pose that the search found to the person whose it is, or to a new track."""
-        parameters, pair = self._parameters, moment.pair
-        found = Sample.of(pair, estimate.pose)
+        parameters, found = self._parameters, Sample.of(moment.pair, estimate.pose)
         if estimate.clarity < parameters.min_clarity - 0.06 or found.length < parameters.min_size_px:
             return None
+        sure = parameters.min_clarity + _SURE
         for track in self.tracks:
             known = track.latest
-            if track.is_lost:
-                continue
-            shared, is_sure = known.box.overlap(found.box), estimate.clarity > parameters.min_clarity + _SURE
-            is_nested = shared > 0.7 * min(known.box.area, found.box.area)
-            if _is_same(found, known) or (
-                is_nested and not (is_sure and track.estimate.clarity > parameters.min_clarity + _SURE)
-            ):
+            is_nested = known.box.overlap(found.box) > 0.7 * min(known.box.area, found.box.area)
+            is_part = is_nested and min(estimate.clarity, track.estimate.clarity) <= sure
+            if not track.is_lost and (is_part or _is_same(found, known)):
                 if estimate.quality < track.estimate.quality + _BETTER:
                     return None
                 track.correct(estimate, self._settled_s)
                 return track
-        lost = [track for track in self.tracks if track.number and track.is_lost]
+        numbered = [track for track in self.tracks if track.number]
+        lost = [track for track in numbered if track.is_lost]
         nearest = min(lost, key=lambda track: track.mismatch(found), default=None)
-        if nearest and nearest.mismatch(found) < (
-            2.0 if sum(bool(track.number) for track in self.tracks) == 1 else 1.2
-        ):
+        # With nobody to mistake them for, they may have changed more, as in a fall.
+        if nearest and nearest.mismatch(found) < (2.0 if len(numbered) == 1 else 1.2):
             nearest.correct(estimate, self._settled_s)
             self._search.refund()
             return nearest
-        if estimate.pose.visibility[HIPS].max() < 0.5 and not self._search.is_close_up(
-            pair.frame, estimate, found.length
-        ):
+        return self._begin(moment, estimate, found)
+
+    def _begin(self, moment: Moment, estimate: Estimate, found: Sample) -> Track | None:
+        """A new track, which gets a number once it has enough evidence."""
+        parameters, pair = self._parameters, moment.pair
+        has_hips = estimate.pose.visibility[HIPS].max() >= 0.5
+        if not (has_hips or self._search.is_close_up(pair.frame, estimate, found.length)):
+            return None
+        rivals = sum(_SENIORITY * track.latest.length > found.length for track in self._people())
+        if self.is_crowded and rivals >= parameters.max_people:
             return None
         track = Track(pair, estimate, parameters)
         motion = motion_at(found.box, moment.moving)
@@ -246,10 +249,12 @@ class PoseTracker:
         if track.number:
             self._ended.append(track)
 
+    def _people(self) -> list[Track]:
+        return [track for track in self.tracks if track.number and track.latest.is_seen]
+
     def _limit_crowd(self) -> None:
-        people = [track for track in self.tracks if track.number and track.latest.is_seen]
-        # Someone new must be clearly larger to take another's place, or the two would keep changing places.
-        people.sort(key=lambda track: -track.latest.length * (1.2 if track.born_s <= self._settled_s else 1))
+        people = self._people()
+        people.sort(key=lambda track: -track.latest.length * (_SENIORITY if track.born_s <= self._settled_s else 1))
         for track in people[self._parameters.max_people :]:
             self.is_crowded = True
             self._end(track)
