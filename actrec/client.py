@@ -90,10 +90,16 @@ class Client:
             yield from answers_in_order(Workers(threads, _CONCURRENT_UPLOADS), ((recognize, (f,)) for f in files))
 
     def timeline(
-        self, video: Video, *, model: str | None = None, fps: float | None = None, threshold: float | None = None
+        self,
+        video: Video,
+        *,
+        model: str | None = None,
+        fps: float | None = None,
+        threshold: float | None = None,
+        keypoints: bool = False,
     ) -> Timeline:
         with self._uploading(video, fps) as upload:
-            return self._parse(Timeline, self._ask(upload, "/timeline", model, threshold))
+            return self._parse(Timeline, self._ask(upload, "/timeline", model, threshold, keypoints))
 
     def explain(
         self, video: Video, *, model: str | None = None, fps: float | None = None, threshold: float | None = None
@@ -129,8 +135,10 @@ class Client:
         except OSError as error:
             raise UnreadableVideoError(f"{name} cannot be read: {error.strerror}.") from None
 
-    def _ask(self, upload: _Upload, route: str, model: str | None, threshold: float | None) -> httpx.Response:
-        given = {"model": model, "threshold": check_threshold(threshold)}
+    def _ask(
+        self, upload: _Upload, route: str, model: str | None, threshold: float | None, keypoints: bool = False
+    ) -> httpx.Response:
+        given = {"model": model, "threshold": check_threshold(threshold), "keypoints": keypoints or None}
         query = httpx.QueryParams({name: value for name, value in given.items() if value is not None})
         waited_s, has_crashed = 0.0, False
         try:

@@ -99,11 +99,17 @@ class Model(recognizer.Model):
         *,
         fps: float | None = None,
         threshold: float | None = None,
+        keypoints: bool = False,
         progress: Callable[[float], None] | None = None,
     ) -> Timeline:
-        """Who did what, when and where. `progress` is told how many seconds of video have been read."""
+        """Who did what, when and where.
+
+        `keypoints` adds the joints to each box. `progress` is told how many seconds of video have been read.
+        """
         with _open(video, fps, self.limits, self.threads) as source:
-            return build_timeline(source, self, threshold=check_threshold(threshold), progress=progress)
+            return build_timeline(
+                source, self, threshold=check_threshold(threshold), keypoints=keypoints, progress=progress
+            )
 
     def explain(
         self, video: Video | Source, *, fps: float | None = None, threshold: float | None = None

@@ -5,6 +5,7 @@ from pydantic import Field
 from pipeline.learning.report import Candidate
 from pipeline.learning.report import Report as Report
 from pipeline.results import Explanation as Explanation
+from pipeline.results import Keypoint as Keypoint
 from pipeline.results import ModelInfo as ModelInfo
 from pipeline.results import Recognition as Recognition
 from pipeline.results import Result

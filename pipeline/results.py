@@ -1,13 +1,15 @@
 """The answers that the pipeline gives. They are also the API's response bodies, so they import nothing heavy."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
 Status = Literal["recognized", "unknown", "no_motion"]
 ScoreType = Literal["svm", "hausdorff", "similarity"]
-
+Repetitions = Annotated[
+    int | None, Field(description="Whole cycles of the movement; null where it does not repeat.", examples=[12])
+]
 
 BACKGROUND = "_background"
 """The label of an example that shows none of the actions. It is never an answer."""
@@ -46,6 +48,7 @@ class Action(Result):
     label: str
     start_s: float
     end_s: float
+    repetitions: Repetitions = None
 
 
 class Verdict(Result):
@@ -58,6 +61,7 @@ class Verdict(Result):
     score_type: ScoreType = Field(description="Higher is better for `svm` and `similarity`, lower for `hausdorff`.")
     scores: dict[str, float] = Field(description="Every class, best first; empty if no actor was found.")
     actions: list[Action] = Field(default=[], description="Each action that was recognized, in order of starting.")
+    repetitions: Repetitions = None
 
 
 class Recognition(Verdict):
@@ -81,6 +85,15 @@ class Explanation:
 
 
 @dataclass(frozen=True, slots=True)
+class Keypoint:
+    """A joint, in displayed pixels. With a `visibility` below 0.5 it is hidden, and its place is a guess."""
+
+    x: float
+    y: float
+    visibility: float
+
+
+@dataclass(frozen=True, slots=True)
 class TimedBox:
     """Where an actor is at one time, in displayed pixels."""
 
@@ -89,6 +102,13 @@ class TimedBox:
     y: int
     width: int
     height: int
+    keypoints: Annotated[
+        dict[str, Keypoint] | None,
+        Field(
+            description="Only on request: each joint by its name, such as `left_wrist`. Empty if no pose is known.",
+            exclude_if=lambda keypoints: keypoints is None,
+        ),
+    ] = None
 
 
 class Activity(Result):
@@ -98,6 +118,7 @@ class Activity(Result):
     status: Literal["recognized", "unknown"]
     label: str | None = Field(description="The action; null unless recognized.")
     confidence: float = Field(description="Of the label; with `unknown`, of the best match that fell short.")
+    repetitions: Repetitions = None
 
 
 class Span(Activity):

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from typing import ClassVar
 
-from pipeline.actors.view import Box, View
+from pipeline.actors.view import Box, Pose, View
 from pipeline.parameters import Part
 from pipeline.video.frame import Frame
 
@@ -29,6 +29,10 @@ class ActorTracker(ABC):
     @abstractmethod
     def latest_boxes(self) -> dict[int, Box]:
         """Where each numbered actor is in the newest frame, without waiting for the look-ahead."""
+
+    def latest_poses(self) -> dict[int, Pose]:
+        """The poses that go with `latest_boxes`, if the finder gives poses."""
+        return {}
 
 
 class ActorFinder(Part, ABC):

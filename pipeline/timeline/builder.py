@@ -2,12 +2,15 @@
 
 from typing import NamedTuple
 
-from pipeline.actors.view import Box
+import numpy as np
+
+from pipeline.actors.person.joints import NAMES
+from pipeline.actors.view import Box, Pose
 from pipeline.features.stream import Observation
 from pipeline.recognition.recognizer import DEFAULT_THRESHOLD, Recognizer
 from pipeline.recognition.segmenter import Change
 from pipeline.recognition.window import ActorWindows
-from pipeline.results import LiveActor, TimedBox
+from pipeline.results import Keypoint, LiveActor, TimedBox
 from pipeline.video.frame import Frame
 
 
@@ -22,7 +25,8 @@ class Update(NamedTuple):
 class TimelineBuilder:
     """Memory depends on how many people move at once, not on how long they are followed."""
 
-    def __init__(self, recognizer: Recognizer, *, threshold: float | None = None) -> None:
+    def __init__(self, recognizer: Recognizer, *, threshold: float | None = None, keypoints: bool = False) -> None:
+        self._with_keypoints = keypoints
         self._features = recognizer.method.stream()
         self._windows = ActorWindows(recognizer, DEFAULT_THRESHOLD if threshold is None else threshold)
         self._latest: Frame | None = None
@@ -43,10 +47,11 @@ class TimelineBuilder:
         """Those in view: what each has been doing, and where they are in the very latest frame."""
         if (frame := self._latest) is None:
             return []
+        poses = self._features.actors.latest_poses()
         return [
             LiveActor(
                 **window.segmenter.span(frame.time_s).model_dump(exclude={"start_s", "end_s"}),
-                box=_displayed(box, frame),
+                box=self._displayed(box, poses.get(actor), frame),
             )
             for actor, box in self._features.actors.latest_boxes().items()
             if (window := self._windows.open.get(actor))
@@ -54,11 +59,23 @@ class TimelineBuilder:
 
     def _digest(self, observations: list[Observation]) -> Update:
         boxes = [
-            (view.actor, _displayed(view.box, view.pair.frame)) for view, _, is_last in observations if not is_last
+            (view.actor, self._displayed(view.box, view.pose, view.pair.frame))
+            for view, _, is_last in observations
+            if not is_last
         ]
         return Update(boxes, [change for each in observations for change in self._windows.push(each)])
 
+    def _displayed(self, box: Box, pose: Pose | None, frame: Frame) -> TimedBox:
+        left, top, right, bottom = (int(side * frame.displayed_per_px) for side in box)
+        keypoints = _keypoints(pose, frame) if self._with_keypoints else None
+        return TimedBox(round(frame.time_s, 3), left, top, max(right - left, 1), max(bottom - top, 1), keypoints)
 
-def _displayed(box: Box, frame: Frame) -> TimedBox:
-    left, top, right, bottom = (int(side * frame.displayed_per_px) for side in box)
-    return TimedBox(round(frame.time_s, 3), left, top, max(right - left, 1), max(bottom - top, 1))
+
+def _keypoints(pose: Pose | None, frame: Frame) -> dict[str, Keypoint]:
+    if pose is None:
+        return {}
+    rows = np.column_stack([pose.points * frame.displayed_per_px, pose.visibility]).tolist()
+    return {
+        name: Keypoint(round(x, 1), round(y, 1), round(visibility, 2))
+        for name, (x, y, visibility) in zip(NAMES, rows, strict=True)
+    }

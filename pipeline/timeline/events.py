@@ -25,6 +25,7 @@ class Event(Result):
     status: Literal["recognized"] | None = None
     label: str | None = None
     confidence: float | None = None
+    repetitions: int | None = None
     start_s: float | None = None
     """On a stream's own clock, or in Unix time at a watched source."""
     end_s: float | None = None

@@ -1,6 +1,7 @@
 """The timeline of a video that has no end, and may break off and resume."""
 
 from dataclasses import replace
+from functools import partial
 
 from pipeline.recognition.recognizer import Recognizer
 from pipeline.results import LiveActor, Span
@@ -16,9 +17,9 @@ from pipeline.video.limits import Limits
 class LiveTimeline:
     """Reports recognized actions as events, on the caller's clock. No actor's number is used twice."""
 
-    def __init__(self, recognizer: Recognizer, *, threshold: float | None = None) -> None:
-        self._recognizer, self._threshold = recognizer, threshold
-        self._builder = TimelineBuilder(recognizer, threshold=threshold)
+    def __init__(self, recognizer: Recognizer, *, threshold: float | None = None, keypoints: bool = False) -> None:
+        self._new_builder = partial(TimelineBuilder, recognizer, threshold=threshold, keypoints=keypoints)
+        self._builder = self._new_builder()
         self._numbers_before = self._numbers_used = 0
         self._open: dict[int, Span] = {}
         self._latest_s = 0.0
@@ -37,7 +38,7 @@ class LiveTimeline:
         """Like `cut`, but safe after an error: it ends the open actions at the latest frame, with no analysis."""
         spans = [span.model_copy(update={"end_s": self._latest_s}) for span in self._open.values()]
         self._open.clear()
-        self._builder = TimelineBuilder(self._recognizer, threshold=self._threshold)
+        self._builder = self._new_builder()
         self._numbers_before = self._numbers_used
         return [self._event(span, has_ended=True) for span in spans]
 
@@ -69,6 +70,7 @@ class LiveTimeline:
             status="recognized",
             label=span.label,
             confidence=span.confidence,
+            repetitions=span.repetitions,
             start_s=self._time(span.start_s),
             end_s=self._time(span.end_s),
             duration_s=round(span.end_s - span.start_s, 3) if has_ended else None,
@@ -86,8 +88,10 @@ class LiveTimeline:
 class ImageStream:
     """A live timeline of images that arrive one by one. They are already sampled, at the method's rate."""
 
-    def __init__(self, recognizer: Recognizer, *, threshold: float | None, limits: Limits) -> None:
-        self.timeline = LiveTimeline(recognizer, threshold=threshold)
+    def __init__(
+        self, recognizer: Recognizer, *, threshold: float | None, limits: Limits, keypoints: bool = False
+    ) -> None:
+        self.timeline = LiveTimeline(recognizer, threshold=threshold, keypoints=keypoints)
         self._depth = SensorDepth()
         self._parameters = recognizer.method.frames
         self._limits = limits

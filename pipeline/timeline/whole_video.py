@@ -17,11 +17,16 @@ _time_s = attrgetter("time_s")
 
 
 def build_timeline(
-    source: Source, model: Model, *, threshold: float | None = None, progress: Callable[[float], None] | None = None
+    source: Source,
+    model: Model,
+    *,
+    threshold: float | None = None,
+    keypoints: bool = False,
+    progress: Callable[[float], None] | None = None,
 ) -> Timeline:
     """Who did what, when and where. `progress` is told how many seconds of video have been read."""
     started_s = perf_counter()
-    builder = TimelineBuilder(model.recognizer, threshold=threshold)
+    builder = TimelineBuilder(model.recognizer, threshold=threshold, keypoints=keypoints)
 
     def updates() -> Iterator[Update]:
         for frame in source.frames(model.recognizer.method.frames):

@@ -50,7 +50,7 @@ class Runtime:
         """Resolved anew for each request, so that moving an alias takes effect at once, in every replica."""
         return tasks.StoredModel(self.settings.store, self.store.resolve(ref or self.settings.default_model))
 
-    async def analyse(self, request: Request, method: str, ref: str | None, threshold: float | None) -> Any:
+    async def analyse(self, request: Request, method: str, ref: str | None, **options: object) -> Any:
         """Receive the request's video, and call this method of `actrec.Model` on it in a worker."""
         model, started_s = self.resolve(ref), perf_counter()
         async with self.receiving() as spool:
@@ -59,7 +59,7 @@ class Runtime:
             if isinstance(video, EncodedClip) and self.pool.idle > 1:
                 video = replace(video, threads=self.pool.idle)  # Idle workers mean idle cores.
             while True:
-                task = partial(tasks.analyse, method, model, video, self.settings.limits, threshold)
+                task = partial(tasks.analyse, method, model, video, self.settings.limits, **options)
                 try:
                     timed = await self.run_for(request, task, size_bytes=spool.size)
                     break

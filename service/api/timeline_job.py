@@ -16,7 +16,9 @@ from service.uploads.scratch import Spool
 from service.workers import tasks
 
 
-async def start_timeline(runtime: Runtime, request: Request, ref: str | None, threshold: float | None) -> Job:
+async def start_timeline(
+    runtime: Runtime, request: Request, ref: str | None, threshold: float | None, keypoints: bool
+) -> Job:
     """The video waits in this server's temporary folder, never in the store."""
 
     def conclude(timeline: Timeline) -> Timeline:
@@ -30,12 +32,17 @@ async def start_timeline(runtime: Runtime, request: Request, ref: str | None, th
         async with runtime.time_limit():
             video = await receive_video(request, spool, runtime.settings)
         model = runtime.resolve(ref)
-        compute = partial(_compute, video, runtime.settings.limits, model, threshold)
+        compute = partial(_compute, video, runtime.settings.limits, model, threshold, keypoints)
         return await runtime.jobs.start(Work("timeline", str(model.version), compute, conclude), upload)
 
 
 def _compute(
-    video: EncodedVideo, limits: Limits, model: tasks.StoredModel, threshold: float | None, report: Reporter
+    video: EncodedVideo,
+    limits: Limits,
+    model: tasks.StoredModel,
+    threshold: float | None,
+    keypoints: bool,
+    report: Reporter,
 ) -> Timeline:
     total_s = video.stated_duration_s()
 
@@ -43,4 +50,4 @@ def _compute(
         fraction = round(min(done_s / total_s, 1), 4) if total_s else None
         report(JobProgress(stage="analysing", done=round(done_s, 2), total=total_s, fraction=fraction))
 
-    return tasks.load(model).timeline(video.open(limits), threshold=threshold, progress=progress)
+    return tasks.load(model).timeline(video.open(limits), threshold=threshold, keypoints=keypoints, progress=progress)

@@ -33,25 +33,29 @@ class FrameResult(NamedTuple):
     events: list[Event]
 
 
-def open_stream(number: int, stored: StoredModel, threshold: float | None, limits: Limits) -> Opened | None:
+def open_stream(
+    number: int, stored: StoredModel, threshold: float | None, keypoints: bool, limits: Limits
+) -> Opened | None:
     """None means ask again: the model loads on a thread, so that the other streams' frames go on meanwhile."""
     if number not in _opening:
         sys.setswitchinterval(1e-4)  # By default, a frame would wait 5 ms for that thread after each kernel.
-        _opening[number] = _loader.submit(_open, stored, threshold, limits)
+        _opening[number] = _loader.submit(_open, stored, threshold, keypoints, limits)
     if not wait([_opening[number]], timeout=0.002).done:
         return None
     _streams[number], opened = _opening.pop(number).result()
     return opened
 
 
-def _open(stored: StoredModel, threshold: float | None, limits: Limits) -> tuple["ImageStream", Opened]:
+def _open(
+    stored: StoredModel, threshold: float | None, keypoints: bool, limits: Limits
+) -> tuple["ImageStream", Opened]:
     from pipeline.timeline.live import ImageStream  # Not into the server's own process.
 
     model = load(stored)
     if model.info.method not in _warm:
         model.warm_up()
         _warm.add(model.info.method)
-    stream = ImageStream(model.recognizer, threshold=threshold, limits=limits)
+    stream = ImageStream(model.recognizer, threshold=threshold, limits=limits, keypoints=keypoints)
     return stream, Opened(model.info, model.recognizer.method.frames.rate_hz)
 
 

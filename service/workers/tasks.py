@@ -44,10 +44,10 @@ def load(model: StoredModel) -> "actrec.Model":
     return actrec.load(str(model.version), model.store, download=False)
 
 
-def analyse(method: str, model: StoredModel, video: EncodedVideo, limits: Limits, threshold: float | None) -> Timed:
+def analyse(method: str, model: StoredModel, video: EncodedVideo, limits: Limits, **options: object) -> Timed:
     """Call `recognize`, `timeline` or `explain`. It can be interrupted between frames."""
     started_s, source = perf_counter(), _TimedSource(video.open(limits))
-    value = getattr(load(model), method)(source, threshold=threshold)
+    value = getattr(load(model), method)(source, **options)
     return Timed(value, source.decode_s, perf_counter() - started_s - source.decode_s)
 
 

@@ -7,7 +7,7 @@ from pipeline.actors.interface import ActorFinder, ActorTracker
 from pipeline.actors.motion.changes import ChangeDetector
 from pipeline.actors.person.parameters import PersonParameters
 from pipeline.actors.person.tracking import Moment, PoseTracker
-from pipeline.actors.view import Box, View
+from pipeline.actors.view import Box, Pose, View
 from pipeline.video.frame import Frame
 
 
@@ -53,6 +53,9 @@ class PersonTracker(ActorTracker):
         return {
             track.number: track.latest.box for track in self._tracker.tracks if track.number and track.latest.is_seen
         }
+
+    def latest_poses(self) -> dict[int, Pose]:
+        return {track.number: track.latest.pose for track in self._tracker.tracks if track.number}
 
     def _release(self, now_s: float) -> list[View]:
         parameters, views = self._parameters, []

@@ -11,7 +11,7 @@ from pipeline.methods import AUTO_METHOD, METHOD_NAMES
 from service.api import problems
 from service.api.routes import downloads
 from service.api.routes.access import KeyedRoute
-from service.api.routes.parameters import JsonBody, ModelQuery, OwnName, Running, ThresholdQuery
+from service.api.routes.parameters import JsonBody, KeypointsQuery, ModelQuery, OwnName, Running, ThresholdQuery
 from service.api.teaching.training import start_training
 from service.api.timeline_job import start_timeline
 from service.jobs.records import Job, JobSummary
@@ -51,10 +51,15 @@ async def train(response: Response, runtime: Running, name: OwnName, options: Tr
     responses=_CANNOT_START,
 )
 async def timeline_job(
-    request: Request, response: Response, runtime: Running, model: ModelQuery = None, threshold: ThresholdQuery = None
+    request: Request,
+    response: Response,
+    runtime: Running,
+    model: ModelQuery = None,
+    threshold: ThresholdQuery = None,
+    keypoints: KeypointsQuery = False,
 ) -> Job:
     """Takes what `POST /timeline` takes, and has its answer as the result. The video is not kept."""
-    return _located(await start_timeline(runtime, request, model, threshold), response)
+    return _located(await start_timeline(runtime, request, model, threshold, keypoints), response)
 
 
 @router.get("/jobs", summary="List the jobs")

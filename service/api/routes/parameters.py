@@ -34,3 +34,4 @@ ThresholdQuery = Annotated[
     WithJsonSchema({"type": "number", "minimum": 0, "maximum": 1}),
     Query(ge=0, le=1, description="The confidence needed for `recognized`. Without it, 0.5."),
 ]
+KeypointsQuery = Annotated[bool, Query(description="Add the person's named joints to each box.")]

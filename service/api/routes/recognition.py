@@ -7,7 +7,7 @@ from pipeline.results import Recognition, Timeline
 from service.api import problems
 from service.api.routes import downloads
 from service.api.routes.access import PublicRoute
-from service.api.routes.parameters import ModelQuery, Running, ThresholdQuery
+from service.api.routes.parameters import KeypointsQuery, ModelQuery, Running, ThresholdQuery
 from service.uploads.form import REQUEST_BODY
 
 router = APIRouter(
@@ -37,17 +37,21 @@ async def recognize(
     request: Request, runtime: Running, model: ModelQuery = None, threshold: ThresholdQuery = None
 ) -> Recognition:
     """One verdict for the whole video, with a score for every class. The video is not kept."""
-    recognition: Recognition = await runtime.analyse(request, "recognize", model, threshold)
+    recognition: Recognition = await runtime.analyse(request, "recognize", model, threshold=threshold)
     runtime.note_answer(request, recognition)
     return recognition
 
 
 @router.post("/timeline", summary="Say who did what, when and where", openapi_extra={"requestBody": REQUEST_BODY})
 async def timeline(
-    request: Request, runtime: Running, model: ModelQuery = None, threshold: ThresholdQuery = None
+    request: Request,
+    runtime: Running,
+    model: ModelQuery = None,
+    threshold: ThresholdQuery = None,
+    keypoints: KeypointsQuery = False,
 ) -> Timeline:
     """Each tracked actor's segments, with boxes. Time without motion has no segment. The video is not kept."""
-    answer: Timeline = await runtime.analyse(request, "timeline", model, threshold)
+    answer: Timeline = await runtime.analyse(request, "timeline", model, threshold=threshold, keypoints=keypoints)
     runtime.note_answer(request, answer)
     return answer
 
@@ -65,7 +69,7 @@ async def explain(
     request: Request, runtime: Running, model: ModelQuery = None, threshold: ThresholdQuery = None
 ) -> Response:
     """A captioned picture of the grounds for the verdict, with the class scores. The video is not kept."""
-    explanation: Explanation = await runtime.analyse(request, "explain", model, threshold)
+    explanation: Explanation = await runtime.analyse(request, "explain", model, threshold=threshold)
     recognition, png = explanation.recognition, explanation.png
     runtime.note_answer(request, recognition)
     return Response(

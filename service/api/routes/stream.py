@@ -7,6 +7,7 @@ from time import perf_counter
 from typing import Any
 
 from fastapi import APIRouter
+from pydantic import TypeAdapter
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from actrec.errors import InvalidParameterError, UnauthorizedError, WorkerCrashedError
@@ -28,9 +29,15 @@ _LOADING_POLL_S = 0.02
 
 
 @router.websocket("/stream")
-async def stream(socket: WebSocket, runtime: Running, model: str | None = None, threshold: str | None = None) -> None:
-    """`threshold` is text, because FastAPI would refuse a wrong number at the handshake, with no reason given."""
-    await StreamSession(socket, runtime).run(model, threshold)
+async def stream(
+    socket: WebSocket,
+    runtime: Running,
+    model: str | None = None,
+    threshold: str | None = None,
+    keypoints: str | None = None,
+) -> None:
+    """The options are text, because FastAPI would refuse a wrong value at the handshake, with no reason given."""
+    await StreamSession(socket, runtime).run(model, threshold, keypoints)
 
 
 class StreamSession:
@@ -39,7 +46,7 @@ class StreamSession:
         self._connection = Connection(socket, runtime.settings)
         self._logged: dict[str, Any] = {"client": socket.client and socket.client.host}
 
-    async def run(self, ref: str | None, threshold: str | None) -> None:
+    async def run(self, ref: str | None, threshold: str | None, keypoints: str | None) -> None:
         """Even a refusal accepts the socket: a browser tells a page nothing about a failed handshake."""
         started_s, code = perf_counter(), "disconnected"
         await self._socket.accept()
@@ -47,7 +54,7 @@ class StreamSession:
         async with AsyncExitStack() as held:
             with suppress(WebSocketDisconnect):
                 try:
-                    await self._stream(held, ref, threshold)
+                    await self._stream(held, ref, threshold, keypoints)
                     code = "finished"
                     await self._connection.close(NORMAL)
                 except ActrecError as error:
@@ -64,12 +71,19 @@ class StreamSession:
             fields = {**self._logged, "code": code, "duration_ms": round(1000 * (perf_counter() - started_s), 2)}
             logger.info("stream", extra={"fields": fields})
 
-    async def _stream(self, held: AsyncExitStack, ref: str | None, threshold: str | None) -> None:
+    async def _stream(
+        self, held: AsyncExitStack, ref: str | None, threshold: str | None, keypoints: str | None
+    ) -> None:
         runtime, settings, headers = self._runtime, self._runtime.settings, self._socket.headers
         check_origin(headers.get("origin"), host=headers.get("host", ""), allowed=settings.cors_origins)
         first = await self._connection.receive()
         self._check_key(first)
-        arguments = runtime.resolve(ref), _parse_threshold(threshold), settings.stream_limits
+        arguments = (
+            runtime.resolve(ref),
+            _parse_threshold(threshold),
+            _parse_keypoints(keypoints),
+            settings.stream_limits,
+        )
         slot = held.enter_context(runtime.streams.admit())
         try:
             async with runtime.time_limit():
@@ -110,3 +124,9 @@ def _parse_threshold(text: str | None) -> float | None:
         if 0 <= float(text) <= 1:
             return float(text)
     raise InvalidParameterError(f"`threshold` is {text!r:.80}. Give a number from 0 to 1.")
+
+
+def _parse_keypoints(text: str | None) -> bool:
+    with suppress(ValueError):
+        return TypeAdapter(bool).validate_python(text or False)
+    raise InvalidParameterError(f"`keypoints` is {text!r:.80}. Give true or false.")
