@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from pipeline.arrays import Array, Bools, Floats, Ints, NamedArrays, squared_distances, unit_rows
-from pipeline.classifiers.interface import NO_CLASS, Scores, TrainableClassifier
+from pipeline.classifiers.interface import NO_CLASS, Calibration, Scores, TrainableClassifier
 from pipeline.classifiers.rbf import RbfSvm
 from pipeline.features.interface import Features
 from pipeline.features.union import FeatureUnion
@@ -24,7 +24,7 @@ from pipeline.results import BACKGROUND
 _SAMPLED_STEPS = 600
 _CALIBRATION_FOLDS = 3
 _SHORT_WINDOW_STEPS = 5
-_WINDOWS_PER_CLASS, _MAX_WINDOWS_PER_EXAMPLE = 400, 12
+_MAX_WINDOWS_PER_EXAMPLE = 12
 _NEGATIVE_HOP_S, _MAX_NEGATIVES = 0.25, 6000
 _TYPICAL = 0.9
 """Unannotated time that reaches this share of a typical example's similarity is taken for the action itself."""
@@ -67,22 +67,24 @@ def fit(
     groups: Sequence[str],
     unannotated: Sequence[Unannotated] = (),
     base: Recognizer | None = None,
+    calibration: Calibration | None = None,
 ) -> Recognizer:
     """Fit everything that a model learns. `groups` keeps a subject's clips together when some are held out.
 
-    A model with a `base` keeps its actions, its calibration and its negatives.
+    A model with a `base` keeps its actions, its calibration and its negatives. With a `calibration` from
+    elsewhere, nothing is held out to fit one.
     """
     names = sorted({*labels, *(base.labels if base else ())} - {BACKGROUND})
     classes = np.array([NO_CLASS if label == BACKGROUND else names.index(label) for label in labels])
     features = method.all_features
     embedder = Embedder(features, features.fit_encoder(_sample_steps(features, examples)))
-    folds = np.full(len(classes), _NEVER_HELD_OUT) if base else _folds(classes, groups)
+    folds = np.full(len(classes), _NEVER_HELD_OUT) if base or calibration else _folds(classes, groups)
     rows, probes, may_mirror, usual_steps = _whole_clips(method, embedder, examples, classes, folds, names)
     learned: dict[str, Array] = {"usual_steps": np.array([usual_steps]), **(_inherited(base, names) if base else {})}
     if base or method.ordinary_activity or unannotated or NO_CLASS in classes:
         windows_s = learned.setdefault("windows_s", np.zeros(len(names)))
         for each in np.flatnonzero(windows_s == 0):
-            windows_s[each] = window_length_s(embedder, _some(examples, classes == each))
+            windows_s[each] = method.class_windows_s.get(names[each]) or window_length_s(embedder, _some(examples, classes == each))
         probes, varied = _windows(method, embedder, examples, classes, folds, windows_s, may_mirror)
         rows = _Rows.joined([rows, probes, varied])
         if method.ordinary_activity and not base:
@@ -98,7 +100,7 @@ def fit(
         if len(negatives.vectors):
             rows, probes = _Rows.joined([rows, negatives]), probes if base else _Rows.joined([probes, negatives])
             trial = _Trial(method, embedder.encoder, rows, probes, clips, kept)
-    return Recognizer(method, names, {**trial.arrays, "calibration": np.array(trial.calibration), **learned})
+    return Recognizer(method, names, {**trial.arrays, "calibration": np.array(calibration or trial.calibration), **learned})
 
 
 def _inherited(base: Recognizer, names: Sequence[str]) -> dict[str, Array]:
@@ -225,7 +227,7 @@ def _windows(
     changes = [each for each in method.augmentations if not each.needs_video]
     plain, varied = [], []
     for index, (example, own) in enumerate(zip(examples, classes.tolist(), strict=True)):
-        count = int(np.clip(_WINDOWS_PER_CLASS // (classes == own).sum(), 2, _MAX_WINDOWS_PER_EXAMPLE))
+        count = int(np.clip(method.windows_per_class // (classes == own).sum(), 2, _MAX_WINDOWS_PER_EXAMPLE))
         is_sided = not may_mirror[own]
         for track in example.tracks:
             if own == NO_CLASS:
@@ -238,6 +240,9 @@ def _windows(
                 plain.append(_Rows.of(embedder.vectors(track.steps, windows), own, folds[index]))
                 copies = list(embedder.varied(track.steps, windows, changes * 2, may_mirror=not is_sided))
                 copies += [] if is_sided else [embedder.vectors(embedder.features.mirror(track.steps), windows)]
+                if own != NO_CLASS and windows_s[own] < windows_s.max() < np.ptp(track.times_s):
+                    # A longer class is judged on longer windows, and must not claim those that hold this action.
+                    copies.append(embedder.vectors(track.steps, showing(track, example.stretch, windows_s.max(), 2)))
                 varied += [_Rows.of(vectors, own, folds[index]) for vectors in copies]
     return _Rows.joined(plain), _Rows.joined([plain[0][:0], *varied])
 

@@ -85,6 +85,10 @@ class Method(Parameters):
     """The method to use instead if the clips turn out not to show this one's kind of actor."""
     window_s: Seconds = 0.85
     """A timeline or a live stream judges the steps of this much time together, unless training chose per class."""
+    class_windows_s: dict[str, Seconds] = {}
+    """The window of each named class. Training with negatives chooses those of the others."""
+    windows_per_class: int = Field(default=400, ge=1, le=100_000)
+    """About how many windows of a class's examples it learns from, before augmentation."""
     usual_similarity: float = Field(default=0.5, gt=0, le=1)
     """Of another person's clip to a class learned from one clip. It stands in where no clip can be held out."""
     twin_distance: Positive | None = None

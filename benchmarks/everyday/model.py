@@ -1,0 +1,73 @@
+"""What `everyday` learns from, and how."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from benchmarks.everyday import footage
+from benchmarks.everyday.skeletons import skeletons
+from benchmarks.recordings import Recorder
+from pipeline.classifiers.interface import Calibration
+from pipeline.learning.examples import Example
+from pipeline.learning.fitting import fit
+from pipeline.methods import create_method
+from pipeline.recognition.recognizer import Recognizer
+from pipeline.results import BACKGROUND
+
+_CYCLES = ("bend", "squat", "push-up", "pull-up")
+_OTHERS = (
+    *("walk", "run", "skip", "gallop-sideways", "jump-forward", "jump-in-place", "jumping-jack"),
+    *("wave-one-hand", "wave-two-hands", "clap", "punch"),
+    *("sit-down", "stand-up", "fall", "standing", "sitting", "lying"),
+)
+LABELS = sorted(_CYCLES + _OTHERS)
+_AMBIGUOUS = {"other", "jump", "march", "jog", "horizontal_arm_wave", "kick_ball"}
+"""Too like one of the actions to be a negative, and too unlike it to be an example."""
+_AUGMENTATIONS = [
+    {"turn_deg": 50, "pace": 1.2},
+    {"turn_deg": -50, "pace": 0.85},
+    {"hides_legs": True},
+    {"turn_deg": 90, "tilt_deg": 15},
+    {"turn_deg": 180, "tilt_deg": 10},
+]
+METHOD = create_method(
+    "pose-motion",
+    settings={
+        "pose": {"augmentations": _AUGMENTATIONS},
+        "class_windows_s": dict.fromkeys(_CYCLES, 2.8) | dict.fromkeys(_OTHERS, 1.6),
+        "windows_per_class": 500,
+        "ordinary_activity": None,  # Its recordings are among the examples, at full length.
+    },
+)
+CALIBRATION = Calibration(midpoint=0.4, slope=10.0, sharpness=3.0)
+
+
+class Taught(NamedTuple):
+    example: Example
+    label: str
+    source: str
+
+
+def labelled_video(data: Path) -> list[footage.Labelled]:
+    return [*footage.le2i(data), *footage.jhmdb(data), *footage.weizmann(data), *footage.workouts(data)]
+
+
+def gather(data: Path, recorder: Recorder, without: tuple[str, ...] = ()) -> list[Taught]:
+    """All the examples, but those whose source begins with one of `without`."""
+    video = [each for each in labelled_video(data) if not each.source.startswith(without)]
+    recorder.record([each.video for each in video])
+    taught = [Taught(recorder[each.video].example(each.stretch), each.label, each.source) for each in video]
+    taught = [each for each in taught if sum(map(len, each.example.runs)) > 3]
+    if not "skeletons".startswith(without):
+        real_steps = np.concatenate([run for each in taught for run in each.example.runs])
+        taught += [Taught(Example((track,)), *names) for *names, track in skeletons(data, real_steps, 80)]
+    return [
+        each if each.label in LABELS else each._replace(label=BACKGROUND) for each in taught if each.label not in _AMBIGUOUS
+    ]
+
+
+def train(taught: Sequence[Taught]) -> Recognizer:
+    examples, labels, sources = zip(*taught, strict=True)
+    return fit(METHOD, examples, labels, sources, calibration=CALIBRATION)
