@@ -28,6 +28,18 @@ class JobNotFoundError(NotFoundError):
     code = "job_not_found"
 
 
+class CameraNotFoundError(NotFoundError):
+    code = "camera_not_found"
+
+
+class EventNotFoundError(NotFoundError):
+    code = "event_not_found"
+
+
+class NotRecordedError(NotFoundError):
+    code = "not_recorded"
+
+
 class InvalidLabelError(InputError):
     code = "invalid_label"
 
@@ -72,6 +84,10 @@ class UnavailableError(ActrecError):
 
 class NotReadyError(UnavailableError):
     code = "not_ready"
+
+
+class NoPictureError(UnavailableError):
+    code = "no_picture"
 
 
 class OverloadedError(UnavailableError):

@@ -29,6 +29,8 @@ class Settings(BaseSettings):
     store: Path = DEFAULT_STORE
     default_model: str = DEFAULT_MODEL
     """Answers requests that name no model, and is loaded before the server is ready."""
+    cameras: Path | None = None
+    """The YAML file of the cameras to watch, and of their alerts."""
 
     api_key: SecretStr | None = None
     """Without one, the first start generates one and keeps it in the store."""

@@ -38,6 +38,7 @@ def run_schemathesis(material: Material, examples_per_operation: int) -> Fuzzing
             "phases": "examples,coverage,fuzzing",
             "request-timeout": _HANG_S,
             "seed": 0,
+            "exclude-path": "/events/stream",  # Its answer never ends.
             "suppress-health-check": "all",
         }
         command = [sys.executable, "-m", "schemathesis.cli", "run", f"{server.url}/openapi.json"]

@@ -10,6 +10,11 @@ from pipeline.results import Result
 EventType = Literal["start", "end", "connected", "disconnected", "behind", "finished", "failed"]
 
 
+def format_time(time: datetime) -> str:
+    """Always of one length, so that times sort as text."""
+    return time.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
 class Event(Result):
     """An action that starts or ends, or a change in a source's state.
 
@@ -36,8 +41,7 @@ class Event(Result):
 
     @field_serializer("time", when_used="unless-none")
     def _with_milliseconds(self, time: datetime) -> str:
-        """Always of one length, so that times sort as text."""
-        return time.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+        return format_time(time)
 
     @model_serializer(mode="wrap")
     def _without_nulls(self, serialize: SerializerFunctionWrapHandler) -> dict[str, Any]:

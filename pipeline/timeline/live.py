@@ -42,6 +42,11 @@ class LiveTimeline:
         self._numbers_before = self._numbers_used
         return [self._event(span, has_ended=True) for span in spans]
 
+    def change_model(self, recognizer: Recognizer, *, threshold: float | None) -> list[Event]:
+        """Start afresh, as after `reset`."""
+        self._recognizer, self._threshold = recognizer, threshold
+        return self.reset()
+
     def actors(self) -> list[LiveActor]:
         return [
             each.model_copy(

@@ -9,17 +9,34 @@ from fastapi.middleware.cors import CORSMiddleware
 from fastapi_offline import FastAPIOffline
 from starlette.types import ASGIApp
 
+from pipeline.store import ModelStore
 from service.api import problems
 from service.api.api_key import load_key
 from service.api.openapi import complete_document
 from service.api.origins import CrossSiteGuard
 from service.api.request_log import RequestLog
-from service.api.routes import examples, health, jobs, methods, models, page, previews, recognition, rollout, stream
+from service.api.routes import (
+    cameras,
+    events,
+    examples,
+    health,
+    jobs,
+    methods,
+    models,
+    page,
+    previews,
+    recognition,
+    rollout,
+    stream,
+)
 from service.api.runtime import Runtime, start_runtime
+from service.cameras.file import read_setup
 from service.monitoring.metrics import Metrics
 from service.settings import Settings
 
-_ROUTERS = [routes.router for routes in (recognition, stream, models, examples, jobs, methods, rollout, health)]
+_ROUTERS = [
+    routes.router for routes in (recognition, stream, models, examples, jobs, methods, rollout, cameras, events, health)
+]
 _ROUTERS += [previews.uploads, previews.examples]
 _SWAGGER_UI = {
     "tryItOutEnabled": True,
@@ -31,10 +48,12 @@ _SWAGGER_UI = {
 
 def create_app(settings: Settings) -> ASGIApp:
     key, metrics = load_key(settings), Metrics()
+    # Read now, so that a mistake in it stops the start with a plain message.
+    setup = read_setup(settings.cameras, ModelStore(settings.store)) if settings.cameras else None
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[dict[str, Runtime]]:
-        async with start_runtime(settings, key, metrics) as runtime:
+        async with start_runtime(settings, key, metrics, setup) as runtime:
             yield {"runtime": runtime}
 
     package = metadata("actrec")
@@ -64,6 +83,6 @@ def _allow_origins(app: ASGIApp, origins: tuple[str, ...]) -> ASGIApp:
         app,
         allow_origins=origins,
         allow_methods=["*"],
-        allow_headers=["Authorization", "X-Request-ID"],
+        allow_headers=["Authorization", "Last-Event-ID", "X-Request-ID"],
         expose_headers=["Actrec-Model", "Content-Disposition", "Location", "Retry-After", "X-Request-ID"],
     )

@@ -19,6 +19,8 @@ from pipeline.results import Recognition, Timeline
 from pipeline.store import ExampleStore, ModelStore
 from pipeline.store.references import AliasId
 from service.api.api_key import ApiKey
+from service.cameras.file import Setup
+from service.cameras.replica import Cameras
 from service.jobs.runner import JobRunner
 from service.live.streams import Streams
 from service.monitoring.metrics import Metrics
@@ -42,6 +44,7 @@ class Runtime:
     pool: WorkerPool
     jobs: JobRunner
     streams: Streams
+    cameras: Cameras
     alias_lock: asyncio.Lock = field(default_factory=asyncio.Lock)
     alias_moved_s: dict[AliasId, float] = field(default_factory=dict)
     """When the request that last moved each alias arrived."""
@@ -113,7 +116,9 @@ class Runtime:
 
 
 @asynccontextmanager
-async def start_runtime(settings: Settings, key: ApiKey, metrics: Metrics) -> AsyncIterator[Runtime]:
+async def start_runtime(
+    settings: Settings, key: ApiKey, metrics: Metrics, setup: Setup | None
+) -> AsyncIterator[Runtime]:
     scratch = Scratch(settings.temp_dir, budget_bytes=settings.max_temp_bytes)
     scratch.sweep()
     store = ModelStore(settings.store)
@@ -126,6 +131,7 @@ async def start_runtime(settings: Settings, key: ApiKey, metrics: Metrics) -> As
         ) as pool,
         JobRunner(settings, scratch, metrics) as jobs,
         Streams(settings, metrics) as streams,
+        Cameras(settings, setup, metrics.cameras) as cameras,
     ):
         await asyncio.to_thread(_sweep_store, store, examples)
         metrics.watch("queue_waiting", "Requests that wait for a worker.", lambda: len(pool.waiting))
@@ -134,7 +140,7 @@ async def start_runtime(settings: Settings, key: ApiKey, metrics: Metrics) -> As
         metrics.watch("workers_alive", "Workers that have warmed up.", lambda: len(pool.warm))
         metrics.watch("jobs_active", "Jobs that run or wait here.", lambda: jobs.active)
         metrics.watch("temp_bytes", "Temporary disk that uploads hold.", lambda: scratch.used_bytes)
-        yield Runtime(settings, key, metrics, store, examples, scratch, pool, jobs, streams)
+        yield Runtime(settings, key, metrics, store, examples, scratch, pool, jobs, streams, cameras)
 
 
 def _sweep_store(store: ModelStore, examples: ExampleStore) -> None:

@@ -1,7 +1,7 @@
 """Prometheus metrics. No label takes a value that a caller can make up."""
 
 from collections import OrderedDict
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from http import HTTPMethod
 from typing import Literal, get_args
@@ -17,10 +17,42 @@ _METHODS = frozenset(HTTPMethod)
 _MAX_VERSIONS = 100
 
 
+class CameraMetrics:
+    """Names come from the cameras file. Only the replica that runs the cameras has values."""
+
+    def __init__(self, registry: CollectorRegistry) -> None:
+        def gauge(name: str, description: str, *labels: str) -> Gauge:
+            return Gauge(f"actrec_{name}", description, labels, registry=registry)
+
+        self._state = gauge("camera_state", "1, with the camera's state as a label.", "camera", "state")
+        self._up = gauge("camera_up", "Whether the camera is being watched.", "camera")
+        self._fps = gauge("camera_frames_per_second", "Pictures analysed.", "camera")
+        self._lag_s = gauge("camera_lag_seconds", "Age of the newest picture once it had been analysed.", "camera")
+        self.pending = gauge("deliveries_pending", "Alerts that a receiver has not taken yet.", "receiver")
+        self.alerts = Counter("actrec_alerts", "Alerts raised.", ["camera", "alert"], registry=registry)
+        self.deliveries = Counter(
+            "actrec_deliveries",
+            "Alerts delivered or dropped, and failed tries.",
+            ["receiver", "outcome"],
+            registry=registry,
+        )
+
+    def show_cameras(self, cameras: Mapping[str, tuple[str, float, float]]) -> None:
+        """Each one's state, rate and lag, by its name. Those that are left out are forgotten."""
+        for gauge in (self._state, self._up, self._fps, self._lag_s):
+            gauge.clear()
+        for name, (state, fps, lag_s) in cameras.items():
+            self._state.labels(name, state).set(1)
+            self._up.labels(name).set(state == "connected")
+            self._fps.labels(name).set(fps)
+            self._lag_s.labels(name).set(lag_s)
+
+
 class Metrics:
     def __init__(self) -> None:
         self.registry = registry = CollectorRegistry()
         ProcessCollector(registry=registry)
+        self.cameras = CameraMetrics(registry)
         self._requests = Counter(
             "actrec_requests", "Requests answered.", ["method", "route", "status"], registry=registry
         )

@@ -6,6 +6,9 @@ from urllib.parse import quote
 
 from service.uploads.form import BINARY
 
+NO_STORE = {"Cache-Control": "no-store"}
+"""For pictures of people's homes, which no cache should keep."""
+
 
 def documented(media_type: str, description: str) -> dict[int | str, dict[str, Any]]:
     return {200: {"description": description, "content": {media_type: {"schema": BINARY}}}}
