@@ -18,6 +18,7 @@ from pipeline.store import ModelStore
 
 RELEASED = Path(__file__).parents[1] / "released/format-1"
 TAUGHT = ["jumping-jack", "walk"]
+QUICK = {"method": "motion-fisher"}
 
 
 @pytest.fixture
@@ -41,7 +42,7 @@ def add(school, name, clip, label):
 
 def train(school, name, **options):
     """The new version's clips per label."""
-    job = await_job(school.admin, school.admin.post(f"/models/{name}/train", json=options))
+    job = await_job(school.admin, school.admin.post(f"/models/{name}/train", json=QUICK | options))
     assert job["status"] == "succeeded", job
     manifest = school.admin.get(f"/models/{name}/versions/{job['result']['model']['version']}").json()
     return manifest["training"]["clips_per_label"]
@@ -56,7 +57,7 @@ def open_to_others(root):
 def test_a_correction_adds_to_the_dataset_that_a_model_was_trained_on(
     school, school_store, folder, clips, run_actrec, problem
 ):
-    actrec.train(folder, name="grown", store=school_store, workers=1)
+    actrec.train(folder, name="grown", store=school_store, workers=1, **QUICK)
     wave = add(school, "grown", clips["wave-two-hands"], "wave")
     add(school, "grown", min((folder / "walk").iterdir()), "jumping-jack")  # Relabels one of the earlier clips.
     assert train(school, "grown") == {"jumping-jack": 4, "walk": 2, "wave": 1}
@@ -88,9 +89,10 @@ def test_a_correction_adds_to_the_dataset_that_a_model_was_trained_on(
 def test_the_earlier_clips_may_be_in_a_zip(school, school_store, folder, clips, run_actrec):
     archive = shutil.make_archive(folder, "zip", folder)
     shutil.rmtree(folder)
-    actrec.train(archive, name="zipped", store=school_store, workers=1)
+    actrec.train(archive, name="zipped", store=school_store, workers=1, **QUICK)
     add(school, "zipped", clips["wave-two-hands"], "wave")
-    assert "Trained zipped:2" in run_actrec("train", "--name=zipped", "--store", school_store, "--workers=1").stdout
+    result = run_actrec("train", "--name=zipped", "--store", school_store, "--workers=1", "--method=motion-fisher")
+    assert "Trained zipped:2" in result.stdout
     assert actrec.load("zipped:2", school_store).manifest.training.clips_per_label.keys() == {*TAUGHT, "wave"}
 
 
@@ -139,7 +141,7 @@ def test_a_training_outlasts_deletions_and_a_deleted_model_leaves_no_names(schoo
         )
     school.admin.post("/models/brief/examples?label=walk&end_s=0.6", files={"file": ("secret", path.read_bytes())})
     examples = school.admin.get("/models/brief/examples").json()
-    accepted = school.admin.post("/models/brief/train")
+    accepted = school.admin.post("/models/brief/train", json=QUICK)
     for example in examples:
         assert school.admin.delete(f"/models/brief/examples/{example['id']}").status_code == 204
     evaluation = await_job(school.admin, accepted)["result"]["evaluation"]

@@ -47,7 +47,7 @@ def test_a_model_is_trained_and_corrected_from_zipped_frames(tmp_path, zipped, f
     entries = {f"v/ann/{path.name}": path.read_bytes() for path in frame_folder.iterdir()}
     entries |= {"v/b.mp4": clips["jumping-jack"].read_bytes(), "a.csv": "Datei,Was\nann,walk\nb,jack\n"}
     (tmp_path / "set.zip").write_bytes(zipped(entries))
-    options = {"name": "m", "store": tmp_path / "store", "workers": 1}
+    options = {"name": "m", "store": tmp_path / "store", "workers": 1, "method": "motion-fisher"}
     model = actrec.train(tmp_path / "set.zip", columns={"path": "Datei", "label": "Was"}, fps=25, **options)
     assert model.recognize(clips["walk"]).label == "walk"
 

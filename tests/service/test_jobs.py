@@ -14,7 +14,7 @@ def replica(school_store, school_temp):
 def test_training_makes_versions_and_only_the_first_goes_live(school, school_store, dataset_zip, walk, problem):
     admin = school.admin
     examples = admin.post("/models/taught/examples", content=dataset_zip).json()["added"]
-    accepted = admin.post("/models/taught/train")
+    accepted = admin.post("/models/taught/train", json={"method": "motion-fisher"})
     assert accepted.status_code == 202
     assert accepted.json()["id"] in problem(admin.post("/models/taught/train"), 409, "training_in_progress")
     assert problem(admin.delete("/models/taught"), 409, "training_in_progress")

@@ -158,7 +158,7 @@ def test_a_script_without_a_main_guard_trains_and_evaluates(tmp_path, dataset, c
         f"""
 import actrec
 print("started")
-model = actrec.train({str(dataset)!r}, name="mine", workers=1)
+model = actrec.train({str(dataset)!r}, name="mine", method="motion-fisher", workers=1)
 print(model.id, model.training.evaluation.total, model.recognize({str(clips["walk"])!r}).label)
 print(len(actrec.evaluate({str(dataset)!r}, model="mine").skipped))
 """,

@@ -65,7 +65,12 @@ def test_auto_compares_the_core_methods(school, dataset_zip):
     school.admin.post("/models/compared/examples", files={"file": ("set.zip", dataset_zip)}).raise_for_status()
     result = await_job(school.admin, school.admin.post("/models/compared/train", json={"method": "auto"}))["result"]
     candidates = result["candidates"]
-    assert [each["method"] for each in candidates] == ["motion-fisher", "fuzzy-logpolar", "silhouette-hausdorff"]
+    assert [each["method"] for each in candidates] == [
+        "pose-motion",
+        "motion-fisher",
+        "fuzzy-logpolar",
+        "silhouette-hausdorff",
+    ]
     assert [each["method"] for each in candidates if each["chosen"]] == [result["model"]["method"]]
     assert all(each["cpu_ms_per_clip"] > 0 for each in candidates)
 

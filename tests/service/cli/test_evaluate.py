@@ -3,9 +3,11 @@ import json
 import pytest
 from PIL import Image
 
+QUICK = "--method=motion-fisher"
+
 
 def test_json_is_one_object_and_the_matrix_is_saved(run_actrec, dataset, tmp_path):
-    result = run_actrec("evaluate", dataset, "--protocol", "one-shot", "--json", "--matrix", tmp_path / "out.png")
+    result = run_actrec("evaluate", dataset, QUICK, "--protocol=one-shot", "--json", "--matrix", tmp_path / "out.png")
     report = json.loads(result.stdout)
     assert (report["protocol"], report["total"], report["accuracy"]) == ("one-shot", 18, report["correct"] / 18)
     with Image.open(tmp_path / "out.png") as picture:
@@ -17,7 +19,7 @@ def test_the_text_report_has_recall_rejections_and_misread_clips(run_actrec, dat
     path, label, *others = first.split(",")
     mislabelled = ",".join([path, "walk" if label != "walk" else "jumping-jack", *others])
     (tmp_path / "set.csv").write_text(f"\n{dataset}/".join([header, mislabelled, *rest]))
-    output = run_actrec("evaluate", tmp_path / "set.csv").stdout
+    output = run_actrec("evaluate", tmp_path / "set.csv", QUICK).stdout
     for expected in ("leave-one-subject-out", "of 9", "Recall", "unknown", "no_motion"):
         assert expected in output
     assert path in output.partition("Misread clip")[2]

@@ -19,6 +19,7 @@ distributed = pytest.importorskip("distributed", reason="the `cluster` extra is 
 
 # Without a dashboard, Dask still serves health checks at that address.
 ON_LOOPBACK = ["--host=127.0.0.1", "--no-dashboard", "--dashboard-address=127.0.0.1:0"]
+QUICK = "--method=motion-fisher"
 
 
 @contextmanager
@@ -66,16 +67,16 @@ def test_recognize_answers_as_it_does_here(cluster, run_actrec, dataset, store_r
 
 
 def test_train_makes_the_same_model(cluster, run_actrec, dataset, figures, tmp_path):
-    result = run_actrec("train", dataset, "--name=mine", f"--store={tmp_path}", f"--scheduler={cluster[0]}")
+    result = run_actrec("train", dataset, QUICK, "--name=mine", f"--store={tmp_path}", f"--scheduler={cluster[0]}")
     assert result.returncode == 0, result.stderr
     store = ModelStore(tmp_path)
     assert_same(store.load(store.resolve("mine")).recognizer, figures.recognizer)
 
 
 def test_evaluate_reports_the_same(cluster, run_actrec, dataset):
-    spread = json.loads(run_actrec("evaluate", dataset, "--json", f"--scheduler={cluster[0]}").stdout)
+    spread = json.loads(run_actrec("evaluate", dataset, QUICK, "--json", f"--scheduler={cluster[0]}").stdout)
     assert spread["total"] == 9
-    assert spread == json.loads(run_actrec("evaluate", dataset, "--json").stdout)
+    assert spread == json.loads(run_actrec("evaluate", dataset, QUICK, "--json").stdout)
 
 
 def test_a_worker_killed_midway_changes_nothing(cluster, dataset, figures):
