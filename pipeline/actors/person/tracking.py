@@ -48,7 +48,8 @@ class PoseTracker:
     def update(self, waiting: Sequence[Moment]) -> None:
         """Follow everyone into the last of the moments whose views have not been given out."""
         pair, moving = waiting[-1]
-        people = self._people()
+        # Someone who has just been hidden is still there, and still confuses the network.
+        people = [track for track in self.tracks if track.number and track.tried_s - track.seen_s < _COAST_S]
         for track in self.tracks:
             if not any(other is not track and _are_close(track, other) for other in people):
                 track.apart = track.latest
