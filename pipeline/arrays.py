@@ -24,3 +24,10 @@ def squared_distances(vectors: Floats, others: Floats) -> Floats:
     """Shape (vector, other)."""
     distances: Floats = (vectors**2).sum(axis=1)[:, None] + (others**2).sum(axis=1) - 2 * vectors @ others.T
     return distances
+
+
+def principal_axes(vectors: Floats, count: int) -> Floats:
+    """The leading ones, shape (value, axis)."""
+    centred = vectors - vectors.mean(axis=0)
+    _, axes = np.linalg.eigh((centred.T @ centred).astype(np.float64))
+    return np.ascontiguousarray(axes[:, : -count - 1 : -1], np.float32)

@@ -1,5 +1,8 @@
 """What `everyday` learns from, and how."""
 
+from collections.abc import Iterator
+from pipeline.learning.examples import Track
+from pipeline.features.pose import VELOCITY, WORLD_VELOCITY
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -60,12 +63,29 @@ def gather(data: Path, recorder: Recorder, without: tuple[str, ...] = ()) -> lis
     recorder.record([each.video for each in video])
     taught = [Taught(recorder[each.video].example(each.stretch), each.label, each.source) for each in video]
     taught = [each for each in taught if sum(map(len, each.example.runs)) > 3]
+    taught += [made for each in taught if each.label == "fall" for made in _not_falls(each)]
     if not "skeletons".startswith(without):
         real_steps = np.concatenate([run for each in taught for run in each.example.runs])
         taught += [Taught(Example((track,)), *names) for *names, track in skeletons(data, real_steps, 80)]
     return [
         each if each.label in LABELS else each._replace(label=BACKGROUND) for each in taught if each.label not in _AMBIGUOUS
     ]
+
+
+def _not_falls(fall: Taught) -> Iterator[Taught]:
+    """Slowed down, a fall is lying down on purpose. Backwards, it is getting up. Real ones are few, and in one room."""
+    times_s, steps = fall.example.tracks[0]
+    start_s, end_s = fall.example.stretch
+    for pace in (0.4, -0.6):
+        played_s = np.arange(times_s[0], times_s[-1], 0.08 * abs(pace))[:: int(np.sign(pace))]
+        played = steps[np.searchsorted(times_s[:-1], played_s)]
+        played["pose"][..., VELOCITY] *= pace
+        played["pose"][..., WORLD_VELOCITY] *= pace
+        if pace < 0:
+            played["flow-grid"] = np.roll(played["flow-grid"], 4, axis=-1)
+        new_s = 0.08 * np.arange(len(played))
+        if len(during_s := new_s[(played_s >= start_s) & (played_s <= end_s)]):
+            yield Taught(Example((Track(new_s, played),), (during_s[0], during_s[-1])), BACKGROUND, fall.source)
 
 
 def train(taught: Sequence[Taught]) -> Recognizer:

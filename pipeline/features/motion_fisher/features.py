@@ -1,5 +1,6 @@
 """`motion-fisher`: flow on the actor's patch, blocks of histograms, and their Fisher vector."""
 
+from pipeline.arrays import principal_axes
 from collections import deque
 from collections.abc import Mapping
 from typing import Self
@@ -86,7 +87,7 @@ class MotionFisher(PatchFlow, Features):
         for channel in range(CHANNELS):
             blocks = steps[chosen // self.points, channel, chosen % self.points].astype(np.float32)
             projection = np.zeros((blocks.shape[1], self.dimensions + 3), np.float32)
-            projection[:BLOCK_LENGTH, :-3] = fisher.fit_projection(blocks[:, :BLOCK_LENGTH], self.dimensions) / 512
+            projection[:BLOCK_LENGTH, :-3] = principal_axes(blocks[:, :BLOCK_LENGTH], self.dimensions) / 512
             projection[BLOCK_LENGTH:-1, -3:] = np.diag([self.place_weight, self.place_weight, self.speed_weight]) / 255
             mixture = fisher.fit_mixture(blocks @ projection, self.components, self.variance_floor)
             channels.append({"projections": projection, **mixture})

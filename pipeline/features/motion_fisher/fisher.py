@@ -8,13 +8,6 @@ from pipeline.arrays import Floats, NamedArrays
 from pipeline.kernels import kernel
 
 
-def fit_projection(descriptors: Floats, dimensions: int) -> Floats:
-    """The leading principal axes of (point, value) descriptors, shape (value, dimension)."""
-    centred = descriptors - descriptors.mean(axis=0)
-    _, axes = np.linalg.eigh((centred.T @ centred).astype(np.float64))
-    return np.ascontiguousarray(axes[:, : -dimensions - 1 : -1], np.float32)
-
-
 def fit_mixture(points: Floats, components: int, variance_floor: float) -> dict[str, Floats]:
     """A diagonal Gaussian mixture. Its variances are widened by `variance_floor` times the points' mean variance."""
     # Importing scikit-learn takes longer than starting the service, and only training needs it.
