@@ -1,19 +1,18 @@
 """What `everyday` learns from, and how."""
 
-from collections.abc import Iterator
-from pipeline.learning.examples import Track
-from pipeline.features.pose import VELOCITY, WORLD_VELOCITY
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from benchmarks.everyday import footage
+from benchmarks.everyday.figures import figures
 from benchmarks.everyday.skeletons import skeletons
 from benchmarks.recordings import Recorder
 from pipeline.classifiers.interface import Calibration
-from pipeline.learning.examples import Example
+from pipeline.features.pose import VELOCITY, WORLD_VELOCITY
+from pipeline.learning.examples import Example, Track
 from pipeline.learning.fitting import fit
 from pipeline.methods import create_method
 from pipeline.recognition.recognizer import Recognizer
@@ -44,7 +43,7 @@ METHOD = create_method(
         "ordinary_activity": None,  # Its recordings are among the examples, at full length.
     },
 )
-CALIBRATION = Calibration(midpoint=0.4, slope=10.0, sharpness=3.0)
+CALIBRATION = Calibration(midpoint=0.3, slope=10.0, sharpness=5.0)
 
 
 class Taught(NamedTuple):
@@ -59,7 +58,7 @@ def labelled_video(data: Path) -> list[footage.Labelled]:
 
 def gather(data: Path, recorder: Recorder, without: tuple[str, ...] = ()) -> list[Taught]:
     """All the examples, but those whose source begins with one of `without`."""
-    video = [each for each in labelled_video(data) if not each.source.startswith(without)]
+    video = [each for each in (*labelled_video(data), *figures(recorder.folder)) if not each.source.startswith(without)]
     recorder.record([each.video for each in video])
     taught = [Taught(recorder[each.video].example(each.stretch), each.label, each.source) for each in video]
     taught = [each for each in taught if sum(map(len, each.example.runs)) > 3]
@@ -68,7 +67,9 @@ def gather(data: Path, recorder: Recorder, without: tuple[str, ...] = ()) -> lis
         real_steps = np.concatenate([run for each in taught for run in each.example.runs])
         taught += [Taught(Example((track,)), *names) for *names, track in skeletons(data, real_steps, 80)]
     return [
-        each if each.label in LABELS else each._replace(label=BACKGROUND) for each in taught if each.label not in _AMBIGUOUS
+        each if each.label in LABELS else each._replace(label=BACKGROUND)
+        for each in taught
+        if each.label not in _AMBIGUOUS
     ]
 
 

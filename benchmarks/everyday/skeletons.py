@@ -24,6 +24,7 @@ LABELS = {
 }
 """Other actions keep their own names. UTD's walking and all jogging are on the spot."""
 _RENAMED = {old: new for new, olds in LABELS.items() for old in olds}
+_REPEATED = {"punch", "clap", "wave-one-hand", "wave-two-hands"}
 _STEP_S = 0.08
 _LIMBS = [
     (1, 3, 0.25),
@@ -53,16 +54,26 @@ def skeletons(data: Path, real_steps: Array, per_label: int) -> Iterator[tuple[s
         for label, rows in by_label.items():
             count = per_label if label in LABELS or label == "squat" else max(per_label // 8, 4)
             for index in np.resize(random.permutation(len(rows)), count):
-                pose = _steps(joints[rows[index]["key"]].astype(np.float32), float(rows[index]["fps"]), random)
+                recorded = joints[rows[index]["key"]].astype(np.float32)
+                recorded = _kept_up(recorded) if label in _REPEATED and random.random() < 0.7 else recorded
+                pose = _steps(recorded, float(rows[index]["fps"]), random)
                 steps = real_steps[((real**2).sum(axis=1) - 2 * _flow_key(pose) @ real.T).argmin(axis=1)]
                 steps["pose"] = pose
                 yield label, f"skeletons/{rows[index]['subject']}", Track(_STEP_S * np.arange(len(pose)), steps)
 
 
+def _kept_up(joints: Floats) -> Floats:
+    """A recording begins and ends with the arms down. This goes to and fro through the rest, as people do who keep on."""
+    height = -(joints[:, 5:7, 1].min(axis=1) - joints[:, HIPS, 1].mean(axis=1))
+    raised = np.flatnonzero(height > (height.min() + 2 * np.median(height[height > height.mean()])) / 3)
+    middle = joints[raised[0] : raised[-1] + 1] if len(raised) > 6 else joints
+    return np.concatenate([middle, middle[::-1], middle])
+
+
 def _flow_key(pose: Floats) -> Floats:
     limbs = pose[..., VELOCITY] - (0.7, 0) * pose[:, HIPS, VELOCITY].mean(axis=1, keepdims=True)
     return np.hstack(
-        [np.arcsinh(3 * limbs).reshape(len(pose), -1), pose[..., PLACE].reshape(len(pose), -1)], dtype="f4"
+        [2 * np.arcsinh(3 * limbs).reshape(len(pose), -1), pose[..., PLACE].reshape(len(pose), -1)], dtype="f4"
     )
 
 

@@ -1,10 +1,9 @@
 """`rbf-svm`: one SVM with a Gaussian kernel for each class against all the others."""
 
-from pydantic import Field
-from pipeline.arrays import principal_axes
 import numpy as np
+from pydantic import Field
 
-from pipeline.arrays import Bools, Floats, Ints, NamedArrays
+from pipeline.arrays import Bools, Floats, Ints, NamedArrays, principal_axes
 from pipeline.classifiers.interface import NO_CLASS, Scores, TrainableClassifier
 from pipeline.parameters import Positive
 
@@ -30,7 +29,10 @@ class RbfSvm(TrainableClassifier):
     """Vectors are reduced to this many principal components, since scoring reads every support vector."""
 
     def fit(self, vectors: Floats, classes: Ints) -> NamedArrays:
-        centre, axes = vectors.mean(axis=0), principal_axes(vectors[_spread(np.arange(len(vectors)), 8000)], self.dimensions)
+        centre, axes = (
+            vectors.mean(axis=0),
+            principal_axes(vectors[_spread(np.arange(len(vectors)), 8000)], self.dimensions),
+        )
         vectors = (vectors - centre) @ axes
         # The support vectors are most of a model's size. They are rounded first, so that the fit allows for it.
         step = np.abs(vectors).max(axis=0) / 127 + np.float32(1e-9)
@@ -44,7 +46,14 @@ class RbfSvm(TrainableClassifier):
             duals[number, rows], biases[number] = self._fit_one(vectors[rows], classes[rows] == index)
         used = duals.any(axis=0)
         support = {"support": rounded[used], "support_step": step, "support_classes": classes[used].astype(np.int16)}
-        return {**support, "rbf_centre": centre, "rbf_axes": axes, "duals": duals[:, used], "biases": biases, "class_count": np.array([count])}
+        return {
+            **support,
+            "rbf_centre": centre,
+            "rbf_axes": axes,
+            "duals": duals[:, used],
+            "biases": biases,
+            "class_count": np.array([count]),
+        }
 
     def prepare(self, arrays: NamedArrays) -> NamedArrays:
         support = arrays["support"] * arrays["support_step"]
@@ -58,7 +67,9 @@ class RbfSvm(TrainableClassifier):
 
     def examples(self, arrays: NamedArrays) -> tuple[Floats, Ints]:
         """The support vectors and their classes. Fitting on these alone gives the same SVMs again."""
-        return arrays["support"] * arrays["support_step"] @ arrays["rbf_axes"].T + arrays["rbf_centre"], arrays["support_classes"]
+        return arrays["support"] * arrays["support_step"] @ arrays["rbf_axes"].T + arrays["rbf_centre"], arrays[
+            "support_classes"
+        ]
 
     def _fit_one(self, vectors: Floats, is_own: Bools) -> tuple[Floats, float]:
         from sklearn.svm import SVC  # Slower to import than the service is to start, and only training needs it.

@@ -84,7 +84,9 @@ def fit(
     if base or method.ordinary_activity or unannotated or NO_CLASS in classes:
         windows_s = learned.setdefault("windows_s", np.zeros(len(names)))
         for each in np.flatnonzero(windows_s == 0):
-            windows_s[each] = method.class_windows_s.get(names[each]) or window_length_s(embedder, _some(examples, classes == each))
+            windows_s[each] = method.class_windows_s.get(names[each]) or window_length_s(
+                embedder, _some(examples, classes == each)
+            )
         probes, varied = _windows(method, embedder, examples, classes, folds, windows_s, may_mirror)
         rows = _Rows.joined([rows, probes, varied])
         if method.ordinary_activity and not base:
@@ -100,7 +102,9 @@ def fit(
         if len(negatives.vectors):
             rows, probes = _Rows.joined([rows, negatives]), probes if base else _Rows.joined([probes, negatives])
             trial = _Trial(method, embedder.encoder, rows, probes, clips, kept)
-    return Recognizer(method, names, {**trial.arrays, "calibration": np.array(calibration or trial.calibration), **learned})
+    return Recognizer(
+        method, names, {**trial.arrays, "calibration": np.array(calibration or trial.calibration), **learned}
+    )
 
 
 def _inherited(base: Recognizer, names: Sequence[str]) -> dict[str, Array]:
@@ -226,13 +230,14 @@ def _windows(
     """The examples' windows as they are, and mirrored or augmented."""
     changes = [each for each in method.augmentations if not each.needs_video]
     plain, varied = [], []
+    negatives = max(4 * method.windows_per_class // max(int((classes == NO_CLASS).sum()), 1), 2)
     for index, (example, own) in enumerate(zip(examples, classes.tolist(), strict=True)):
         count = int(np.clip(method.windows_per_class // (classes == own).sum(), 2, _MAX_WINDOWS_PER_EXAMPLE))
         is_sided = not may_mirror[own]
         for track in example.tracks:
             if own == NO_CLASS:
                 windows = [
-                    w for each in set(windows_s.tolist()) for w in showing(track, example.stretch, each, 10 * count)
+                    w for each in set(windows_s.tolist()) for w in showing(track, example.stretch, each, negatives)
                 ]
             else:
                 windows = showing(track, example.stretch, windows_s[own], count)

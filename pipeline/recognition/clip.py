@@ -34,9 +34,10 @@ class _Actor(Generic[Watching]):
     observers: Sequence[Watching]
     start_s: float | None = None
     end_s: float = 0.0
+    number: int = 0
 
     def collect(self, observation: Observation) -> None:
-        view = observation.view
+        view, self.number = observation.view, observation.view.actor
         self.start_s, self.end_s = view.pair.previous.time_s if self.start_s is None else self.start_s, view.time_s
         self.pool.extend([step.values for step in observation.steps])
         for observer in self.observers:
@@ -93,7 +94,7 @@ def judge_observations(
     pooled = merge([lead.pool for lead in leads])
     verdict = recognizer.judge(pooled, threshold=threshold)
     if long_clip.is_long:
-        verdict = long_clip.verdict(verdict)
+        verdict = long_clip.verdict(verdict, [lead.number for lead in leads])
     elif verdict.label:
         start_s, end_s = min(lead.start_s or 0 for lead in leads), max(lead.end_s for lead in leads)
         action = Action(label=verdict.label, start_s=round(start_s, 3), end_s=round(end_s, 3))

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Collection
 
 from pipeline.features.stream import Observation
 from pipeline.recognition.recognizer import Recognizer
@@ -13,8 +14,8 @@ _LONG_EXAMPLES, _LONG_S = 3, 3.5
 """A clip is long beyond this many typical examples, and this many seconds."""
 _MAX_WAITING_S = 30.0
 """Nor is a clip short beyond this, since its steps wait in memory until that is known."""
-_SURE = 0.7
-"""The confidence that an action needs in order to outrank the rest of a clip, unless the threshold is higher."""
+_SURE, _SURE_OF_OTHERS = 0.8, 0.9
+"""The confidence that an action needs in order to outrank the rest of a clip, and if another actor does it."""
 _BACKDROP = re.compile(
     r"walk(ing)?|stand(ing)?|sit(ting)?|lying|lie|still|idle|rest(ing)?|normal|other|none|nothing|background|adl|ok"
     r"|(no|non|not)[ _-].*"
@@ -47,7 +48,7 @@ class LongClip:
         for each in ready:
             self._ended += [change for change in self._windows.push(each) if change.has_ended and change.span.label]
 
-    def verdict(self, average: Verdict) -> Verdict:
+    def verdict(self, average: Verdict, leads: Collection[int]) -> Verdict:
         """`average` is the verdict on the leading actor's whole time. It stands unless an action outranks it."""
         self._ended.sort(key=lambda change: (change.span.start_s, change.span.actor))
         actions = [Action(**change.span.model_dump(include=set(Action.model_fields))) for change in self._ended]
@@ -57,10 +58,12 @@ class LongClip:
         striking = [
             change
             for change in self._ended
-            if change.span.confidence >= _SURE and not self._is_backdrop(str(change.span.label))
+            if change.span.confidence >= (_SURE if change.span.actor in leads else _SURE_OF_OTHERS)
+            and not self._is_backdrop(str(change.span.label))
         ]
         # A model that was trained on whole clips is less sure of its windows, and needs a striking one to overrule.
-        candidates = striking if striking or average.label or self._recognizer.windows_s is None else self._ended
+        own = [change for change in self._ended if change.span.actor in leads]
+        candidates = striking if striking or average.label or self._recognizer.windows_s is None else own
         if not candidates or (average.label and not self._is_backdrop(average.label)):
             return average.model_copy(update={"actions": actions})
         best = max(candidates, key=lambda each: (evidence[str(each.span.label)], each.span.confidence))

@@ -1,6 +1,5 @@
 """`motion-fisher`: flow on the actor's patch, blocks of histograms, and their Fisher vector."""
 
-from pipeline.arrays import principal_axes
 from collections import deque
 from collections.abc import Mapping
 from typing import Self
@@ -9,7 +8,7 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from pipeline.actors.view import View
-from pipeline.arrays import Array, Floats, NamedArrays
+from pipeline.arrays import Array, Floats, NamedArrays, principal_axes
 from pipeline.features.interface import Augmentation, DataSize, Describer, Features, Step
 from pipeline.features.motion_fisher import descriptors, fisher
 from pipeline.features.motion_fisher.descriptors import BLOCK_LENGTH, BLOCK_STEPS, CHANNELS
