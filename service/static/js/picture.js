@@ -41,8 +41,8 @@ export class Picture {
       element(
         "div",
         {
-          // With no room above, the caption goes inside.
-          class: box.y < 0.08 * height ? "box topmost" : "box",
+          // With no room above or beside, the caption goes inside or the other way.
+          class: ["box", box.y < 0.08 * height && "topmost", box.x > 0.7 * width && "rightmost", box.x + box.width < 0.3 * width && "leftmost"].filter(Boolean).join(" "),
           "--colour": colourOf(actor.label),
           "--x": share(box.x, width),
           "--y": share(box.y, height),

@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from benchmarks.serving import KEY, await_job, serving
+from pipeline.methods import DEFAULT_METHOD
 from rendering import encode_video, render_clip
 from service.settings import Settings
 
@@ -34,7 +35,8 @@ def add_action(page, label, files=()):
     return card
 
 
-def train(page):
+def train(page, method="motion-fisher"):
+    page.get_by_label("Method").select_option(method)
     page.get_by_role("button", name="Train", exact=True).click()
 
 
@@ -177,7 +179,7 @@ def test_folders_are_taught_as_dropped_and_training_waits_for_them(teach, school
     with page.expect_request("**/page-folders/examples"):
         drop(page.get_by_role("heading", name="Show each action"), folder)
     page.get_by_label("Who is acting").fill("bob")
-    train(page)
+    train(page, DEFAULT_METHOD)
     expect(page.locator("#train-stage")).to_contain_text("Waiting for the uploads")
     with page.expect_event("dialog") as warning:
         page.evaluate("setTimeout(() => location.reload())")
@@ -258,3 +260,22 @@ def test_a_server_that_stops_during_training_is_reported_and_found_again(teach, 
         expect(page.get_by_role("group", name="walk")).to_contain_text("1 clip")
         for cleared in ("#report", "#offline", "#teach-error"):
             expect(page.locator(cleared)).to_be_empty()
+
+
+def test_methods_are_explained_and_autos_choice_is_named(teach, school, clips):
+    """The comparison is made up, since a real one trains with every method."""
+    page = teach("page-auto")
+    listed = {each["name"]: each["summary"] for each in school.client.get("/methods").json()}
+    expect(page.get_by_label("Method").get_by_role("option")).to_have_text(list(listed))
+    expect(page.locator("#train-method-hint")).to_contain_text(listed[DEFAULT_METHOD])
+
+    def with_candidates(route):
+        job = route.fetch().json()
+        if job["result"]:
+            job["result"]["candidates"] = [{"method": name, "accuracy": 1, "chosen": name == "b"} for name in "ab"]
+        route.fulfill(json=job)
+
+    page.route("**/jobs/*", with_candidates)
+    add_action(page, "walk", [clips["walk"]])
+    train(page)
+    expect(page.locator("#report")).to_contain_text("auto chose b")

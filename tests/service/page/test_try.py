@@ -123,7 +123,7 @@ def test_a_bad_file_and_a_still_clip_are_explained(visit, server, blank_video):
     expect(page.locator("#try-error")).to_contain_text("notes.txt")
     choose(page, blank_video(25))
     expect(page.locator("#verdict-label")).to_have_text("No motion")
-    expect(page.locator("#timeline-note")).to_contain_text("Nobody moves")
+    expect(page.locator("#timeline-note")).to_contain_text("Nobody acts")
     expect(page.locator("#try-error")).to_be_empty()
     expect(page.locator("#scores")).to_be_hidden()
 
@@ -161,3 +161,20 @@ def test_the_curl_line_works_whatever_the_file_is_called(visit, server, walk, tm
     shell = ["sh", "-c", page.locator("#curl").text_content()]
     printed = subprocess.check_output(shell, cwd=tmp_path, env={"PATH": os.environ["PATH"]})
     assert json.loads(printed)["best_match"] == "walk"
+
+
+def test_a_verdict_says_what_else_it_saw_and_what_it_could_not(visit, server, walk):
+    answer = server.client.post("/recognize", content=walk).json()
+    answer |= {"crowded": True, "actions": [*answer["actions"], {"label": "fall", "start_s": 1.5, "end_s": 2}]}
+    page = visit(server.url)
+    page.emulate_media(reduced_motion="reduce")
+    page.route("**/recognize*", lambda route: route.fulfill(json=answer))
+    choose(page, walk)
+    expect(page.locator("#verdict-detail")).to_contain_text("too many people")
+    expect(page.locator("#player")).to_be_visible()
+    page.get_by_role("button", name="fall", exact=True).click()
+    assert page.get_by_label("Your clip").evaluate("(video) => video.currentTime") == 1.5
+    answer |= dict.fromkeys(["label", "best_match", "confidence"]) | {"status": "unknown", "scores": {}, "actions": []}
+    choose(page, walk)
+    expect(page.locator("#verdict-label")).to_have_text("Nobody seen")
+    expect(page.locator("#scores")).to_be_hidden()

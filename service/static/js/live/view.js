@@ -108,8 +108,8 @@ function describe(actors) {
     return [[...labels].join(", "), `${known.map(({ confidence }) => percent(confidence)).join(", ")} confident.`, true];
   }
   return actors.length
-    ? ["Unknown action", "Something moves, but it is not clearly an action that this model knows."]
-    : ["No motion", "Nobody is moving. Do an action for a second or two."];
+    ? ["Unknown action", "This is not clearly an action that this model knows."]
+    : ["No motion", "Step into view, and do an action for a second or two."];
 }
 
 function showNow(headline, detail = "", recognized = false) {

@@ -12,8 +12,8 @@ select.addEventListener("change", () => {
   explainChoice();
 });
 
-/** Undefined until the list has come, which leaves the choice to the server. */
-export const chosenMethod = () => select.value || undefined;
+/** The default is left unnamed, which lets the server use another method where the clips show no person. */
+export const chosenMethod = () => methods?.find((method) => method.name === select.value && !method.default)?.name;
 
 /** Until the user chooses, a stored `model` keeps the method of its default version. */
 export async function listMethods(model, signal) {

@@ -14,6 +14,10 @@ const SAME_SHAPE = 0.02;
 
 export const pause = () => video.pause();
 
+export function seek(time_s) {
+  video.currentTime = time_s;
+}
+
 /** Play the file itself if the browser sees in it what the server saw, and otherwise the server's preview. */
 export async function loadClip(file, decoded, signal) {
   clearTimeline();
@@ -56,7 +60,7 @@ export function followTimeline(timeline, signal) {
     movePlayhead(time_s / timeline.video.duration_s, current.map(({ actor }) => actor));
     if (!video.paused) frame = requestAnimationFrame(draw);
   };
-  drawTimeline(timeline, (time_s) => (video.currentTime = time_s));
+  drawTimeline(timeline, seek);
   for (const type of ["play", "seeking", "loadeddata"]) video.addEventListener(type, draw, { signal });
   draw();
 }

@@ -75,15 +75,15 @@ function showTimeline(upload) {
   return whileWaiting(byId("timeline-note"), "Following each person…", upload.signal, async () => {
     const timeline = await requestJson("timeline", upload);
     followTimeline(timeline, upload.signal);
-    return timeline.segments.length ? "" : "Nobody moves for long enough to appear here.";
+    return timeline.segments.length ? "" : "Nobody acts for long enough to appear here.";
   });
 }
 
-function showExplanation(upload, { status }) {
+function showExplanation(upload, { best_match }) {
   const link = byId("explanation-link");
   link.hidden = true;
-  byId("explanation").hidden = status === "no_motion";
-  if (status === "no_motion") return;
+  byId("explanation").hidden = best_match === null;
+  if (best_match === null) return;
   return whileWaiting(byId("explanation-note"), "Drawing…", upload.signal, async () => {
     link.href = link.firstElementChild.src = temporaryUrl(await requestBlob("explain", upload), upload.signal);
     link.hidden = false;
