@@ -19,7 +19,7 @@ class LiveTimeline:
 
     def __init__(self, recognizer: Recognizer, *, threshold: float | None = None, keypoints: bool = False) -> None:
         self._new_builder = partial(TimelineBuilder, recognizer, threshold=threshold, keypoints=keypoints)
-        self._builder = self._new_builder()
+        self._builder, self._with_keypoints = self._new_builder(), keypoints
         self._numbers_before = self._numbers_used = 0
         self._open: dict[int, Span] = {}
         self._latest_s = 0.0
@@ -44,7 +44,7 @@ class LiveTimeline:
 
     def change_model(self, recognizer: Recognizer, *, threshold: float | None) -> list[Event]:
         """Start afresh, as after `reset`."""
-        self._recognizer, self._threshold = recognizer, threshold
+        self._new_builder = partial(TimelineBuilder, recognizer, threshold=threshold, keypoints=self._with_keypoints)
         return self.reset()
 
     def actors(self) -> list[LiveActor]:
