@@ -77,6 +77,8 @@ def kth(card: Scorecard, model: Model, data: Path) -> None:
     card.share("KTH walking, running, handwaving: recognized, right label", sum(right), len(right), 0.9)
     rejected = [label(clip) is None for clip in kth_sequences(data, "boxing", "handclapping")]
     card.share("KTH boxing, handclapping: not recognized", sum(rejected), len(rejected), 0.8)
+    rejected += [label(clip) is None for clip in kth_sequences(data, "jogging")]
+    card.share("The same, with jogging", sum(rejected), len(rejected))
 
 
 def withheld_class(card: Scorecard, weizmann: HeldOut) -> None:

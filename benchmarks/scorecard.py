@@ -19,9 +19,13 @@ class Scorecard:
         verdict = f"{'ok' if met else 'MISS':5}{target}" if target else ""
         print(f"{name:68}{figure:26}{verdict}", flush=True)
 
-    def share(self, name: str, count: int, total: int, at_least: float | None = None) -> None:
+    def share(
+        self, name: str, count: int, total: int, at_least: float | None = None, *, at_most: float | None = None
+    ) -> None:
         figure = f"{count} of {total} ({count / total:.1%})"
-        if at_least is None:
+        if at_most is not None:
+            self.row(name, figure, f"at most {at_most:.1%}", count / total <= at_most)
+        elif at_least is None:
             self.row(name, figure)
         else:
             self.row(name, figure, f"at least {at_least:.1%}", count / total >= at_least)

@@ -24,7 +24,7 @@ from pipeline.learning.examples import extract_example
 from pipeline.learning.fitting import fit
 from pipeline.methods import FALLBACK_METHOD, create_method
 from pipeline.recognition.recognizer import Model
-from pipeline.results import ModelInfo, Segment
+from pipeline.results import ModelInfo, Segment, Span
 from pipeline.timeline.whole_video import build_timeline
 from pipeline.video.clip import Clip
 from rendering import Actor, Facing, Scene, Step, encode_video, render_clip
@@ -44,7 +44,7 @@ def labelled(clip: Clip, model: Model) -> list[Segment]:
     return [segment for segment in build_timeline(clip, model).segments if segment.label]
 
 
-def overlap(segment: Segment, start_s: float, end_s: float) -> float:
+def overlap(segment: Span, start_s: float, end_s: float) -> float:
     """Intersection over union, in time."""
     shared_s = min(segment.end_s, end_s) - max(segment.start_s, start_s)
     return shared_s / (max(segment.end_s, end_s) - min(segment.start_s, start_s))

@@ -63,7 +63,7 @@ def skeletons(data: Path, real_steps: Array, per_label: int) -> Iterator[tuple[s
 
 
 def _kept_up(joints: Floats) -> Floats:
-    """A recording begins and ends with the arms down. This goes to and fro through the rest, as people do who keep on."""
+    """A recording begins and ends with the arms down. This goes to and fro through the part between."""
     height = -(joints[:, 5:7, 1].min(axis=1) - joints[:, HIPS, 1].mean(axis=1))
     raised = np.flatnonzero(height > (height.min() + 2 * np.median(height[height > height.mean()])) / 3)
     middle = joints[raised[0] : raised[-1] + 1] if len(raised) > 6 else joints

@@ -85,7 +85,7 @@ class Method(Parameters):
     """The method to use instead if the clips turn out not to show this one's kind of actor."""
     window_s: Seconds = 0.85
     """A timeline or a live stream judges the steps of this much time together, unless training chose per class."""
-    class_windows_s: dict[str, Seconds] = {}
+    class_windows_s: dict[str, Seconds] = Field(default_factory=dict)
     """The window of each named class. Training with negatives chooses those of the others."""
     windows_per_class: int = Field(default=400, ge=1, le=100_000)
     """About how many windows of a class's examples it learns from, before augmentation."""
