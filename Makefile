@@ -16,6 +16,7 @@ install: .venv/.installed
 
 test: lint browser nginx
 	$(BIN)/pytest $(ARGS)
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest tests/kernels
 
 # The first run downloads the network, about 800 MB. Each process that it starts would otherwise compile PyTorch anew.
 test-deep: .venv-deep/.installed
@@ -28,6 +29,7 @@ lint: .venv/.installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/mypy hatch_build.py
+	$(BIN)/lint-imports
 
 format: .venv/.installed-dev
 	$(BIN)/ruff check --fix-only .

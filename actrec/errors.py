@@ -3,6 +3,10 @@
 from pipeline.errors import *  # noqa: F403
 from pipeline.errors import ActrecError, InputError, LimitExceededError, NotFoundError
 
+BUG_CODE = "internal_error"
+BUG_DETAIL = "The server met a bug, and logged it. Please report it with the log."
+"""What a server says of an error that is not in the tree."""
+
 
 class SettingsError(ActrecError):
     code = "invalid_settings"

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from datetime import UTC, datetime
+from itertools import filterfalse
 from pathlib import Path
 
 from pipeline.errors import (
@@ -106,6 +107,9 @@ class ModelStore:
         self._existing(name)
         return self._summarize(name)
 
+    def is_built_in(self, name: str) -> bool:
+        return name in BUILT_IN_NAMES and not self._was_taken(name)
+
     def aliases(self, name: str) -> dict[str, int]:
         return self._folder(name).aliases()
 
@@ -121,7 +125,7 @@ class ModelStore:
 
     def check_name_is_usable(self, name: str) -> None:
         """Names that differ only by case would share one folder on macOS and Windows."""
-        _check_own(name)
+        self._check_own(name)
         for other in self._folder_names():
             if other != name and other.lower() == name.lower() and self._has_content(other):
                 raise ConflictError(f"{name!r} differs only by case from the model {other!r}. Use that, or a new name.")
@@ -174,7 +178,7 @@ class ModelStore:
         """Delete a model with all its versions, aliases and examples."""
         if not self._has_content(name):
             raise self._no_model(name)
-        _check_own(name)
+        self._check_own(name)
         with self.example_lock.take(), self._changing(name) as scratch:
             if not self._has_content(name):
                 raise self._no_model(name)
@@ -211,7 +215,7 @@ class ModelStore:
 
     def make_private(self) -> None:
         """Close the examples and the subjects' names of an older store to other users."""
-        for name in set(self.names()) - set(BUILT_IN_NAMES):
+        for name in filterfalse(self.is_built_in, self.names()):
             self._folder(name).make_private()
 
     def _discard(self, name: str, path: Path, scratch: Path) -> None:
@@ -226,11 +230,11 @@ class ModelStore:
         return self.root / ".last-version" / name.lower()
 
     def _changing(self, name: str) -> AbstractContextManager[Path]:
-        _check_own(name)
+        self._check_own(name)
         return self._lock.take_with_scratch()
 
     def _folder(self, name: str) -> ModelFolder:
-        return ModelFolder((BUILT_IN_ROOT if name in BUILT_IN_NAMES else self.root) / check_name(name))
+        return ModelFolder((BUILT_IN_ROOT if self.is_built_in(name) else self.root) / check_name(name))
 
     def _folder_names(self) -> list[str]:
         own = sorted(name for name in list_names(self.root) if NAME.fullmatch(name) and name not in BUILT_IN_NAMES)
@@ -296,9 +300,14 @@ class ModelStore:
                         created_at=manifest.created_at,
                     )
                 )
-        return ModelSummary(name=name, built_in=name in BUILT_IN_NAMES, aliases=folder.aliases(), versions=versions)
+        return ModelSummary(name=name, built_in=self.is_built_in(name), aliases=folder.aliases(), versions=versions)
 
+    def _check_own(self, name: str) -> None:
+        if check_name(name).lower() in BUILT_IN_NAMES and not self._was_taken(name):
+            raise ReadOnlyModelError(
+                f"{name!r} is reserved for a built-in model, which is read-only. Use another name."
+            )
 
-def _check_own(name: str) -> None:
-    if check_name(name).lower() in BUILT_IN_NAMES:
-        raise ReadOnlyModelError(f"{name!r} is reserved for a built-in model, which is read-only. Use another name.")
+    def _was_taken(self, name: str) -> bool:
+        """A store may have a model of this name from before the name was reserved. That one stays its owner's."""
+        return name.lower() == "everyday" and (self.root / name).is_dir() and not self.root.samefile(BUILT_IN_ROOT)

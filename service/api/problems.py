@@ -11,6 +11,8 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from actrec.errors import (
+    BUG_CODE,
+    BUG_DETAIL,
     ForbiddenHostError,
     ForbiddenOriginError,
     MalformedUploadError,
@@ -21,8 +23,6 @@ from actrec.errors import (
 from pipeline.errors import ActrecError, ConflictError, InputError, NotFoundError, StorageError
 
 MEDIA_TYPE = "application/problem+json"
-BUG_CODE = "internal_error"
-BUG_DETAIL = "The server met a bug, and logged it. Please report it with the log."
 
 # An error has the status of its nearest ancestor here.
 _STATUS: dict[type, int] = {

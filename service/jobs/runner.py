@@ -11,12 +11,11 @@ from typing import IO, Any, Self
 
 from starlette.concurrency import run_in_threadpool
 
-from actrec.errors import OverloadedError, RequestTimeoutError, WorkerCrashedError
+from actrec.errors import BUG_CODE, BUG_DETAIL, OverloadedError, RequestTimeoutError, WorkerCrashedError
 from pipeline.errors import ActrecError, StorageError
 from pipeline.processes.child import Value
 from pipeline.processes.worker import Worker
 from pipeline.processes.workers import Budget
-from service.api.problems import BUG_CODE, BUG_DETAIL
 from service.jobs.folder import JobFolder
 from service.jobs.records import Failure, Job, JobSummary
 from service.jobs.store import JobStore

@@ -10,10 +10,9 @@ from fastapi import APIRouter
 from pydantic import TypeAdapter
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
-from actrec.errors import InvalidParameterError, UnauthorizedError, WorkerCrashedError
+from actrec.errors import BUG_CODE, BUG_DETAIL, InvalidParameterError, UnauthorizedError, WorkerCrashedError
 from pipeline.errors import ActrecError
 from pipeline.video.live.backlog import MAX_BACKLOG_S
-from service.api import problems
 from service.api.origins import check_origin
 from service.api.routes.parameters import Running
 from service.api.runtime import Runtime
@@ -64,8 +63,8 @@ class StreamSession:
                     raise
                 except Exception:
                     logger.exception("A stream failed")
-                    code = problems.BUG_CODE
-                    await self._connection.fail(code, problems.BUG_DETAIL, BUG)
+                    code = BUG_CODE
+                    await self._connection.fail(code, BUG_DETAIL, BUG)
         self._runtime.streams.metrics.ended.labels(code).inc()
         if self._runtime.settings.access_log:
             fields = {**self._logged, "code": code, "duration_ms": round(1000 * (perf_counter() - started_s), 2)}
