@@ -1,10 +1,14 @@
 // The page's own addresses, as in `#live?model=gestures:2`.
 
-export const addressOf = (view, model) => (model ? `#${view}?${new URLSearchParams({ model })}` : `#${view}`);
+export function addressOf(view, model, others = {}) {
+  const query = new URLSearchParams(Object.entries({ model, ...others }).filter(([, value]) => value));
+  return query.size ? `#${view}?${query}` : `#${view}`;
+}
 
 export function readAddress() {
-  const [view, query] = location.hash.slice(1).split("?");
-  return { view, model: new URLSearchParams(query).get("model") };
+  const [view, search] = location.hash.slice(1).split("?");
+  const query = new URLSearchParams(search);
+  return { view, query, model: query.get("model") };
 }
 
 /** Let a reload or a bookmark come back to this model. */

@@ -3,8 +3,11 @@
 export const byId = (id) => document.getElementById(id);
 
 /** A function among `attributes` listens to the event of its name, and `--name` sets a CSS variable. */
-export function element(tag, attributes = {}, ...children) {
-  const node = document.createElement(tag);
+export const element = (tag, ...content) => build(document.createElement(tag), ...content);
+
+export const svg = (tag, ...content) => build(document.createElementNS("http://www.w3.org/2000/svg", tag), ...content);
+
+function build(node, attributes = {}, ...children) {
   for (const [name, value] of Object.entries(attributes)) {
     if (typeof value === "function") node.addEventListener(name, value);
     else if (name.startsWith("--")) node.style.setProperty(name, value);

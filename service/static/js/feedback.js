@@ -2,6 +2,7 @@
 
 import { connection } from "./connection.js";
 import { byId } from "./dom.js";
+import { sleep } from "./tasks.js";
 
 export function announce(text) {
   byId("announcer").textContent = text;
@@ -20,6 +21,19 @@ export async function reporting(region, work) {
     await work();
   } catch (error) {
     if (error.name !== "AbortError") showError(region, error);
+  }
+}
+
+/** Run `work` again and again while the tab is in view, until `signal` aborts. `region` says why it last failed. */
+export async function keepDoing(region, pause_s, signal, work) {
+  while (!signal.aborted) {
+    try {
+      if (!document.hidden) await work();
+      region.textContent = "";
+    } catch (error) {
+      if (!signal.aborted && region.textContent !== error.message) showError(region, error);
+    }
+    await sleep(pause_s);
   }
 }
 

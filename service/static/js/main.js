@@ -1,6 +1,8 @@
 // Shows the view that the address names, or asks for the key that it needs.
 
 import { readAddress } from "./address.js";
+import { enterAlerts } from "./alerts/view.js";
+import { enterCameras } from "./cameras/view.js";
 import { connection } from "./connection.js";
 import { byId } from "./dom.js";
 import { announce, clearErrors, reporting } from "./feedback.js";
@@ -14,7 +16,12 @@ import { enterTeach } from "./teach/view.js";
 import { enterTry } from "./try/view.js";
 
 // Each is called with the model in the address, and a signal that aborts when the view is left.
-const VIEWS = { try: enterTry, live: enterLive, teach: enterTeach, models: enterModels };
+const VIEWS = { try: enterTry, live: enterLive, cameras: enterCameras, alerts: enterAlerts, teach: enterTeach, models: enterModels };
+const WHY_LOCKED = {
+  cameras: "Only those who have the server’s key may look through its cameras.",
+  alerts: "Alerts hold pictures of people, so only those who have the server’s key may see them.",
+  teach: "Teaching stores clips and models on the server, so it asks for the server’s key.",
+};
 
 const visit = new Latest();
 let shown;
@@ -23,7 +30,7 @@ let isLoaded = false;
 function destination() {
   const { view: named, model } = readAddress();
   const view = Object.hasOwn(VIEWS, named) ? named : "try";
-  const locked = !currentKey() && (view === "teach" || server.requiresKey);
+  const locked = !currentKey() && (view in WHY_LOCKED || server.requiresKey);
   return { view, model, section: byId(locked ? "gate" : view) };
 }
 
@@ -36,10 +43,8 @@ function show() {
     link.ariaCurrent = link.hash === `#${view}` ? "page" : null;
     if (link.ariaCurrent) document.title = `${link.textContent} · actrec`;
   }
-  byId("gate-reason").textContent =
-    view === "teach"
-      ? "Teaching stores clips and models on the server, so it asks for the server’s key. The next step shows where to find it."
-      : "This server recognises actions only for those who have its key.";
+  const reason = WHY_LOCKED[view] ?? "This server recognises actions only for those who have its key.";
+  byId("gate-reason").textContent = `${reason} The next step shows where to find it.`;
   if (shown) section.querySelector("h1").focus();
   shown = section;
   enter();

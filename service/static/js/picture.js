@@ -1,7 +1,8 @@
-// A video with labelled boxes over it.
+// A video with labelled boxes and skeletons over it.
 
 import { colourOf } from "./colours.js";
 import { element, fill } from "./dom.js";
+import { skeleton } from "./skeleton.js";
 import { temporaryUrl } from "./tasks.js";
 import { actionText } from "./wording.js";
 
@@ -52,6 +53,7 @@ export class Picture {
         element("span", {}, element("span", { class: "number" }, String(actor.actor)), actionText(actor)),
       ),
     );
-    fill(this.#root.querySelector(".boxes"), boxes);
+    const skeletons = actors.map(({ label, box }) => box.keypoints && skeleton(box.keypoints, colourOf(label), { width, height }));
+    fill(this.#root.querySelector(".boxes"), skeletons, boxes);
   }
 }

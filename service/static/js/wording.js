@@ -20,10 +20,11 @@ export const quotedList = (labels) => new Intl.ListFormat("en").format(labels.ma
 
 export const dateAndTime = (time) => new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
 
-export const actionName = ({ label }) => label ?? "unknown";
+/** With its count, if the movement repeats. */
+export const actionName = ({ label, repetitions }) => (label === null ? "unknown" : repetitions ? `${label} ×${repetitions}` : label);
 
 /** An unknown action's confidence is left out, since it belongs to a match that is not shown. */
-export const actionText = ({ label, confidence }) => (label === null ? "unknown" : `${label} ${percent(confidence)}`);
+export const actionText = (action) => (action.label === null ? "unknown" : `${actionName(action)} ${percent(action.confidence)}`);
 
 export const actorName = (actor) => `Person ${actor}`;
 

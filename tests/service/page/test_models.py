@@ -49,7 +49,9 @@ def test_every_view_fits_a_phone(visit, server, enter_key):
     for view, content in {
         "Teach": "#actions + form",
         "Live": "#live-toggle",
-        "Models": "article",
+        "Cameras": "#cameras-empty",
+        "Alerts": "#alerts-empty",
+        "Models": "#models article",
         "Try": ".drop",
     }.items():
         page.get_by_role("link", name=view, exact=True).click()

@@ -9,30 +9,33 @@ const list = byId("events");
 
 /** Lists one stream's actions. Each stream has its own clock and its own numbers for people. */
 export class StreamEvents {
-  // For each actor in mid-action, where its length will go.
+  // For each actor in mid-action, where its count and length will go.
   #running = new Map();
 
   start(event) {
     const length = element("span", { class: "figure hint" }, "now");
-    this.#running.set(event.actor, length);
+    const name = element("strong", { class: "clipped grow" }, event.label);
+    this.#running.set(event.actor, { name, length });
     // A frame's time counts from the page's loading.
     const time = new Date(Date.now() - performance.now() + 1000 * event.start_s).toLocaleTimeString();
     add(
       { "--colour": colourOf(event.label) },
-      element("strong", { class: "clipped grow" }, actionName(event)),
+      name,
       element("span", { class: "hint" }, `${actorName(event.actor)} · ${time}`),
       length,
     );
   }
 
-  end({ actor, start_s, end_s }) {
-    this.#running.get(actor)?.replaceChildren(seconds(end_s - start_s));
-    this.#running.delete(actor);
+  end(event) {
+    const { name, length } = this.#running.get(event.actor) ?? {};
+    name?.replaceChildren(actionName(event));
+    length?.replaceChildren(seconds(event.end_s - event.start_s));
+    this.#running.delete(event.actor);
   }
 
   /** A broken stream never says how its last actions ended. */
   abandon() {
-    for (const length of this.#running.values()) length.textContent = "";
+    for (const { length } of this.#running.values()) length.textContent = "";
   }
 }
 

@@ -14,7 +14,7 @@ const START_S = 60;
 
 /** Settles when the socket closes or falls silent. Once `signal` aborts, the server still sends the ends of running actions. */
 export function streamFrames(video, model, signal, onMessage) {
-  const url = apiUrl("stream", { model });
+  const url = apiUrl("stream", { model, keypoints: true });
   url.protocol = url.protocol.replace("http", "ws");
   const socket = new WebSocket(url);
   const finish = () => socket.readyState === WebSocket.OPEN && socket.send(JSON.stringify({ type: "finish" }));

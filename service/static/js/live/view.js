@@ -7,7 +7,7 @@ import { reporting } from "../feedback.js";
 import { ModelPicker } from "../model-picker.js";
 import { Picture } from "../picture.js";
 import { Latest, sleep } from "../tasks.js";
-import { percent, versionName } from "../wording.js";
+import { actionName, percent, versionName } from "../wording.js";
 import { noteGap, StreamEvents } from "./events.js";
 import { streamFrames } from "./stream.js";
 
@@ -104,7 +104,7 @@ function show(message) {
 function describe(actors) {
   const known = actors.filter(({ label }) => label !== null);
   if (known.length) {
-    const labels = new Set(known.map(({ label }) => label));
+    const labels = new Set(known.map(actionName));
     return [[...labels].join(", "), `${known.map(({ confidence }) => percent(confidence)).join(", ")} confident.`, true];
   }
   return actors.length

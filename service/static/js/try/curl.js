@@ -1,14 +1,14 @@
 // The command that makes the same request, for a POSIX shell.
 
 import { apiUrl } from "../api.js";
+import { offerCopy } from "../clipboard.js";
 import { byId } from "../dom.js";
-import { announce } from "../feedback.js";
 import { server } from "../server.js";
 
 export const SAMPLE = "static/sample.mp4";
 
 const line = byId("curl");
-const copy = byId("curl-copy");
+const resetCopy = offerCopy(byId("curl-copy"), line);
 
 const forShell = (word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
 
@@ -23,17 +23,5 @@ export function showCurl({ file, isSample }, model) {
     forShell(apiUrl("recognize", { model }).href),
   ];
   line.textContent = (isSample ? `curl -O ${forShell(apiUrl(SAMPLE).href)}\n` : "") + words.join(" ");
-  copy.textContent = "Copy";
+  resetCopy();
 }
-
-copy.addEventListener("click", async () => {
-  try {
-    await navigator.clipboard.writeText(line.textContent);
-    copy.textContent = "Copied";
-  } catch {
-    // An insecure origin has no clipboard.
-    getSelection().selectAllChildren(line);
-    copy.textContent = "Selected: copy it now";
-  }
-  announce(copy.textContent);
-});

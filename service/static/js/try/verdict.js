@@ -2,12 +2,12 @@
 
 import { button, byId, fill } from "../dom.js";
 import { announce } from "../feedback.js";
-import { percent, seconds, versionName } from "../wording.js";
+import { count, percent, seconds, versionName } from "../wording.js";
 import { seek } from "./player.js";
 import { showScores } from "./scores.js";
 
 const WORDS = {
-  recognized: ({ label, confidence }) => [label, `${percent(confidence)} confident. If several people act, this is the most prominent one.`],
+  recognized: ({ label, confidence, repetitions }) => [label, `${percent(confidence)} confident${repetitions ? `, with ${count(repetitions, "repetition")}` : ""}. If several people act, this is the most prominent one.`],
   unknown: ({ best_match, confidence }) =>
     best_match === null
       ? ["Nobody seen", "Something moves, but this model looks for people and found none. Try a clip where the whole body is in view."]

@@ -73,7 +73,7 @@ function analyse(chosen) {
 
 function showTimeline(upload) {
   return whileWaiting(byId("timeline-note"), "Following each person…", upload.signal, async () => {
-    const timeline = await requestJson("timeline", upload);
+    const timeline = await requestJson("timeline", { ...upload, query: { ...upload.query, keypoints: true } });
     followTimeline(timeline, upload.signal);
     return timeline.segments.length ? "" : "Nobody acts for long enough to appear here.";
   });
