@@ -5,7 +5,7 @@ PEER_PYTHON ?= .venv-peer/bin/python
 ROOT_ON_DEBIAN := [ "$$(id -u)" = 0 ] && grep -qs '^ID=debian' /etc/os-release
 APT_INSTALL := apt-get update && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends
 
-.PHONY: serve install test test-deep lint format browser nginx speed constraints
+.PHONY: serve install test test-deep lint format browser nginx mosquitto speed constraints
 .DELETE_ON_ERROR:
 
 # Options go in ARGS, as in: make serve ARGS="--port 9000"
@@ -14,7 +14,7 @@ serve: install
 
 install: .venv/.installed
 
-test: lint browser nginx
+test: lint browser nginx mosquitto
 	$(BIN)/pytest $(ARGS)
 	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest tests/kernels
 
@@ -48,6 +48,17 @@ nginx: .venv/.installed-dev
 		&& $(APT_INSTALL) openssl libpcre2-8-0 && (cd "$$scratch" && apt-get download nginx && dpkg -x nginx_*.deb .) \
 		&& cp "$$scratch/usr/sbin/nginx" $(BIN)/; \
 	else echo "nginx is not installed, so the tests of deploy/nginx will be skipped."; fi
+
+# Unpacked too, because the package would start a broker.
+mosquitto: .venv/.installed-dev
+	@if PATH="$(BIN):$$PATH:/usr/sbin" command -v mosquitto; then :; \
+	elif $(ROOT_ON_DEBIAN); then \
+		scratch=$$(mktemp -d) && trap 'rm -rf "$$scratch"' EXIT && chown _apt "$$scratch" \
+		&& apt-get update && (cd "$$scratch" && apt-get download mosquitto && dpkg -x mosquitto_*.deb .) \
+		&& DEBIAN_FRONTEND=noninteractive apt-get satisfy -y --no-install-recommends \
+			"$$(dpkg-deb -f "$$scratch"/mosquitto_*.deb Depends)" \
+		&& cp "$$scratch/usr/sbin/mosquitto" $(BIN)/; \
+	else echo "Mosquitto is not installed, so the tests of MQTT will be skipped."; fi
 
 speed: install $(PEER_PYTHON)
 	$(BIN)/python -m benchmarks.speed --peer-python $(PEER_PYTHON) $(ARGS)

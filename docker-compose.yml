@@ -11,6 +11,11 @@ x-server: &server
   build: .
   volumes:
     - store:/data
+    # The folder, because a mounted file would miss an editor's save. Set ACTREC_CAMERAS=/etc/actrec/cameras.yaml.
+    - ./deploy/cameras:/etc/actrec:ro
+  env_file: &secrets
+    - path: deploy/cameras/secrets.env
+      required: false
 
 services:
   actrec:
@@ -21,6 +26,7 @@ services:
       ACTREC_API_KEY:
       ACTREC_REQUIRE_KEY:
       ACTREC_ALLOWED_HOSTS:
+      ACTREC_CAMERAS:
 
   # Several servers behind nginx: docker compose --profile replicas up --build proxy
   replica:
@@ -32,6 +38,7 @@ services:
       ACTREC_API_KEY:
       ACTREC_REQUIRE_KEY:
       ACTREC_ALLOWED_HOSTS:
+      ACTREC_CAMERAS:
       # One per core, the default, would have every replica claim all of the host's.
       ACTREC_WORKERS: ${ACTREC_WORKERS:-2}
       # Replicas publish no port, so forwarded headers come from the proxy.
@@ -52,5 +59,26 @@ services:
       replica:
         condition: service_healthy
 
+  # A broker for the cameras' alerts: docker compose --profile mqtt up --build
+  mosquitto:
+    <<: *confined
+    profiles: [mqtt]
+    image: eclipse-mosquitto:2
+    user: "1883:1883"
+    env_file: *secrets
+    entrypoint:
+      - sh
+      - -c
+      - >-
+        rm -f /tmp/passwords && umask 077
+        && mosquitto_passwd -b -c /tmp/passwords actrec "$${MQTT_PASSWORD:?Set it in deploy/cameras/secrets.env}"
+        && exec mosquitto -c /etc/actrec/mosquitto.conf
+    volumes:
+      - ./deploy/mosquitto:/etc/actrec:ro
+      - mosquitto:/mosquitto/data
+    ports:
+      - "${ACTREC_MQTT_ADDRESS:-127.0.0.1}:${ACTREC_MQTT_PORT:-1883}:1883"
+
 volumes:
+  mosquitto:
   store:

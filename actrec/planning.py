@@ -171,5 +171,13 @@ def _as_clip(example: StoredExample, folder: Path) -> LabelledClip:
     # File names need not be unique, and the id is what a user needs to relabel or delete a reported clip.
     name, path = f"{example.filename} [{example.id}]", (folder / example.sha256).absolute()
     return LabelledClip(
-        path, name, example.label, example.subject, None, example.start_s, example.end_s, fps=example.fps
+        path,
+        name,
+        example.label,
+        example.subject,
+        None,
+        example.start_s,
+        example.end_s,
+        fps=example.fps,
+        person=example.person,
     )

@@ -111,6 +111,15 @@ class TimedBox:
     ] = None
 
 
+@dataclass(frozen=True, slots=True)
+class PersonMark:
+    """Singles one person out: the middle of their box at one time, in fractions of the picture's width and height."""
+
+    time_s: float
+    x: float
+    y: float
+
+
 class Activity(Result):
     """What one tracked actor does."""
 

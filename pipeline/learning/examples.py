@@ -17,6 +17,7 @@ from pipeline.features.interface import Step
 from pipeline.features.stream import Observation
 from pipeline.methods import Method
 from pipeline.recognition.prominence import collect_leads
+from pipeline.results import PersonMark
 from pipeline.video.frame import Source
 
 Runs = tuple[Array, ...]
@@ -67,9 +68,11 @@ class Example:
         return cls(tuple(map(Track, times, runs)), tuple(stretch), tuple(augmented))
 
 
-def extract_example(source: Source, method: Method, stretch: Stretch = WHOLE, *, augment: bool = True) -> Example:
+def extract_example(
+    source: Source, method: Method, stretch: Stretch = WHOLE, *, augment: bool = True, person: PersonMark | None = None
+) -> Example:
     """`source` may show more than the action. The tracker then meets it as it would in a timeline."""
-    example = example_from(method.stream().observe(source.frames(method.frames)), stretch)
+    example = example_from(method.stream().observe(source.frames(method.frames)), stretch, person)
     if not (steps := sum(map(len, example.runs))):
         raise NoMotionError(f"{method.actors.nobody}, so there is nothing to learn from this clip")
     augmented = []
@@ -77,15 +80,18 @@ def extract_example(source: Source, method: Method, stretch: Stretch = WHOLE, *,
         if change.needs_video and steps <= (change.max_steps or steps):
             frames = augmented_frames(source, method.frames, change)
             retimed = stretch[0] / change.tempo, stretch[1] / change.tempo
-            runs = example_from(method.stream(partial(reframed, change=change)).observe(frames), retimed).runs
+            mark = person and replace(person, time_s=person.time_s / change.tempo)
+            runs = example_from(method.stream(partial(reframed, change=change)).observe(frames), retimed, mark).runs
             # A copy that keeps only a scrap of the clip would teach that scrap as the action.
             if 3 * sum(map(len, runs)) >= steps:
                 augmented.append(runs)
     return replace(example, augmented=tuple(augmented))
 
 
-def example_from(observations: Iterable[Observation], stretch: Stretch = WHOLE) -> Example:
-    leads = collect_leads(observations, _Blocks, _Blocks.collect, stretch)
+def example_from(
+    observations: Iterable[Observation], stretch: Stretch = WHOLE, person: PersonMark | None = None
+) -> Example:
+    leads = collect_leads(observations, _Blocks, _Blocks.collect, stretch, person)
     return Example(tuple(blocks.track() for blocks in leads), stretch)
 
 

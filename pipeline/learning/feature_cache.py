@@ -5,7 +5,7 @@ import json
 import shutil
 import tempfile
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -30,6 +30,7 @@ class FeatureCache:
 
     def path(self, sample: Sample, method: Method) -> Path:
         key = [sample.source, sample.span_s, sample.clip.fps, sample.clip.label == BACKGROUND, method.step_settings()]
+        key += astuple(sample.clip.person) if sample.clip.person else ()
         return self.folder / f"{hashlib.sha256(json.dumps(key, sort_keys=True).encode()).hexdigest()}.npz"
 
     def fill_in(self, sample: Sample, method: Method) -> Sample:

@@ -68,7 +68,7 @@ class TrainingRun:
                 self.notes.append(f"{first.actors.nobody} in many of the clips, so the method is {self.method.name}.")
             else:
                 self.method = first
-        whole = {each.source for each in readable if each.span_s == WHOLE}
+        whole = {each.source for each in readable if each.span_s == WHOLE or each.clip.person}
         videos = {
             each.source: Sample(replace(each.clip, label=BACKGROUND, start_s=None, end_s=None), each.source)
             for each in readable

@@ -3,7 +3,7 @@
 import hashlib
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -49,7 +49,7 @@ def identify(dataset: Dataset, progress: ProgressCallback) -> tuple[list[Sample]
     """Each distinct clip once, in an order that depends on neither file names nor the order of the listing."""
     skipped = list(dataset.skipped)
     hashes: dict[Path, str] = {}
-    copies: defaultdict[tuple[str, tuple[float, float]], list[Sample]] = defaultdict(list)
+    copies: defaultdict[Hashable, list[Sample]] = defaultdict(list)
     for done, clip in enumerate(dataset.clips, 1):
         try:
             if clip.path not in hashes:
@@ -58,7 +58,7 @@ def identify(dataset: Dataset, progress: ProgressCallback) -> tuple[list[Sample]
             skipped.append(skip(clip, "unreadable", f"{error.strerror or error}."))
         else:
             sample = Sample(clip, hashes[clip.path])
-            copies[sample.source, sample.span_s].append(sample)
+            copies[sample.source, sample.span_s, clip.person].append(sample)
         progress("reading", done, len(dataset.clips))
     samples = []
     for alike in copies.values():

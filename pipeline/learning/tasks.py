@@ -56,13 +56,14 @@ def extraction(labelled: LabelledClip, method: Method, ship: Callable[[Path], Sh
     first_s, padding_s = max(start_s - _BEFORE_S, 0), max(_BRIEFEST_S - (end_s - start_s), 0) / 2
     wider = replace(labelled, start_s=first_s or None, end_s=None if end_s == inf else end_s + _AFTER_S)
     stretch = start_s - first_s - padding_s, end_s - first_s + padding_s
-    return _extract, (source_of(wider, ship), labelled, stretch, method)
+    person = labelled.person and replace(labelled.person, time_s=labelled.person.time_s - first_s)
+    return _extract, (source_of(wider, ship), replace(labelled, person=person), stretch, method)
 
 
 def _extract(clip: Source, labelled: LabelledClip, stretch: Stretch, method: Method) -> Extracted:
     method.fetch()
     try:
-        example = extract_example(clip, method, stretch, augment=labelled.label != BACKGROUND)
+        example = extract_example(clip, method, stretch, augment=labelled.label != BACKGROUND, person=labelled.person)
     except NoMotionError:
         if clip.info.duration_s <= stretch[0]:
             raise ClipTooShortError(f"{labelled.title} begins after the video's end. Check its start_s.") from None

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from math import inf
+from math import hypot, inf
 from typing import Generic, TypeVar
 
 from pipeline.actors.view import View
 from pipeline.features.stream import Observation
+from pipeline.results import PersonMark
 
 Collector = TypeVar("Collector")
 
@@ -25,6 +26,8 @@ class _Candidate(Generic[Collector]):
     steps: int = 0
     prominence: float = 0.0
     is_moving: bool = True
+    distance: float = inf
+    """The closest that it came to the mark."""
 
     def shares_time_with(self, other: "_Candidate[Collector]") -> bool:
         overlap_s = min(self.end_s, other.end_s) - max(self.start_s, other.start_s)
@@ -36,12 +39,14 @@ def collect_leads(
     start: Callable[[], Collector],
     collect: Callable[[Collector, Observation], None],
     stretch: tuple[float, float] = (0.0, inf),
+    person: PersonMark | None = None,
 ) -> list[Collector]:
     """Collect each actor's observations, and return the collectors of those who lead the clip, the foremost first.
 
     The most prominent actor is the one who is largest for longest, within `stretch`.
     Others of a like size count too if they have the
     scene at another time, since someone who leaves and comes back has a new number.
+    With `person`, only the actor at that mark leads, however small.
     """
     candidates: dict[int, _Candidate[Collector]] = {}
     for observation in observations:
@@ -54,12 +59,17 @@ def collect_leads(
         candidate = candidates[view.actor]
         collect(candidate.collector, observation)
         candidate.end_s, candidate.is_moving = view.time_s, not observation.is_last
+        if person:
+            candidate.distance = min(candidate.distance, _distance(view, person))
         if not stretch[0] <= view.time_s <= stretch[1] + _LAG_S:
             continue
         candidate.views += 1
         candidate.steps += len(observation.steps)
         candidate.prominence += _prominence(view)
 
+    if person:
+        marked = (each for each in candidates.values() if each.steps and each.distance < 1)
+        return [each.collector for each in sorted(marked, key=lambda each: each.distance)[:1]]
     leads: list[_Candidate[Collector]] = []
     for candidate in sorted(candidates.values(), key=lambda candidate: -candidate.prominence):
         if not candidate.steps or any(candidate.shares_time_with(lead) for lead in leads):
@@ -67,6 +77,13 @@ def collect_leads(
         if not leads or candidate.prominence / candidate.views > 0.4 * leads[0].prominence / leads[0].views:
             leads.append(candidate)
     return [lead.collector for lead in leads]
+
+
+def _distance(view: View, person: PersonMark) -> float:
+    """In lengths of the actor's box. A second counts as half of one."""
+    (rows, columns), (x, y) = view.pair.frame.grey.shape, view.box.centre
+    apart = hypot(x - person.x * columns, y - person.y * rows) / max(view.box.long_side, 1)
+    return apart + abs(view.time_s - person.time_s) / 2
 
 
 def _prominence(view: View) -> float:

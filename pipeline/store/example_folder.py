@@ -11,7 +11,7 @@ from pathlib import Path
 from pydantic import Field, ValidationError
 
 from pipeline.errors import ConflictError
-from pipeline.results import Result, VideoInfo
+from pipeline.results import PersonMark, Result, VideoInfo
 from pipeline.store.durable import PRIVATE_FILE, put_file
 from pipeline.store.model_folder import list_names
 
@@ -28,6 +28,7 @@ class Annotation(Result):
     subject: str | None = Field(default=None, description="Who acts. It keeps the measured accuracy honest.")
     start_s: float | None = None
     end_s: float | None = None
+    person: PersonMark | None = Field(default=None, description="Who acts, in an example that was made from an alert.")
     fps: float | None = Field(default=None, description="The rate that replaces the clip's own, if one was given.")
 
 
@@ -41,8 +42,9 @@ class StoredExample(Annotation):
     created_at: datetime
 
 
-def example_id(sha256: str, start_s: float | None, end_s: float | None) -> str:
-    return hashlib.sha256(f"{sha256} {start_s or 0.0} {end_s}".encode()).hexdigest()[:20]
+def example_id(sha256: str, start_s: float | None, end_s: float | None, person: PersonMark | None = None) -> str:
+    who = f" {person.time_s} {person.x} {person.y}" if person else ""
+    return hashlib.sha256(f"{sha256} {start_s or 0.0} {end_s}{who}".encode()).hexdigest()[:20]
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,7 @@ class NewExample:
             sha256 = hashlib.file_digest(file, "sha256").hexdigest()
         example = StoredExample(
             **dict(annotation),
-            id=example_id(sha256, annotation.start_s, annotation.end_s),
+            id=example_id(sha256, annotation.start_s, annotation.end_s, annotation.person),
             sha256=sha256,
             size_bytes=clip.stat().st_size,
             video=video,

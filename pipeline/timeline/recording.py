@@ -11,7 +11,9 @@ import cv2
 import numpy as np
 
 from pipeline.arrays import Array, Pixels
+from pipeline.drawing.skeleton import draw_skeleton
 from pipeline.results import LiveActor
+from pipeline.timeline.exports.overlay import ACTOR_COLOURS
 from pipeline.video.encoder import Encoder
 from pipeline.video.frame import Frame
 
@@ -41,14 +43,18 @@ class Shot(NamedTuple):
         if picture is None:
             picture, marked = np.full((*self.shape, 3), _BLANK_GREY, np.uint8), True
         if marked:
-            for box in (actor.box for actor in self.actors):
-                area = [round(side / self.displayed_per_px) for side in (box.x, box.y, box.width, box.height)]
-                cv2.rectangle(picture, area, (10, 214, 255), 2)
+            for actor in self.actors:
+                self._mark(picture, actor)
         return picture
 
     def snapshot(self, *, marked: bool) -> bytes:
         """A JPEG. `marked` draws the actors on it."""
         return self.jpeg if self.jpeg and not marked else _compress(self.picture(marked=marked))
+
+    def _mark(self, picture: Pixels, actor: LiveActor) -> None:
+        box, scale, colour = actor.box, 1 / self.displayed_per_px, ACTOR_COLOURS[(actor.actor - 1) % len(ACTOR_COLOURS)]
+        cv2.rectangle(picture, [round(side * scale) for side in (box.x, box.y, box.width, box.height)], colour[::-1], 2)
+        draw_skeleton(picture, box.keypoints or {}, colour, scale=scale)
 
 
 class Recorder:

@@ -65,7 +65,7 @@ class Camera:
         self._analysed_s: deque[float] = deque()
         self._lag_s, self._reopen_s = 0.0, math.inf
         self._recorder = Recorder(plan.config.before_s, with_pictures=plan.config.keep == "pictures")
-        self._timeline = LiveTimeline(model.recognizer, threshold=_threshold(plan))
+        self._timeline = LiveTimeline(model.recognizer, threshold=_threshold(plan), keypoints=True)
         self._open()
         self.follow(plan, model)
 
@@ -177,7 +177,7 @@ class Camera:
         for event in events:
             if event.actor in self._seen and event.start_s is not None:
                 self._began_s[event.actor] = event.start_s
-                said = {name: getattr(event, name, None) for name in ("status", "label", "confidence", "repetitions")}
+                said = {name: getattr(event, name) for name in ("status", "label", "confidence", "repetitions")}
                 announced.append(self._seen[event.actor].model_copy(update=said))
         sightings = [_sighting(each, shot) for each in (*actors, *announced)]
         raised = [
@@ -239,4 +239,4 @@ def _sighting(actor: LiveActor, shot: Shot) -> Sighting:
         min(max(each, 0.001), 0.999) for each in ((box.x + box.width / 2) / width, (box.y + box.height / 2) / height)
     )
     size = max(box.width / width, box.height / height)
-    return Sighting(actor.actor, actor.label, actor.confidence, getattr(actor, "repetitions", None), x, y, size)
+    return Sighting(actor.actor, actor.label, actor.confidence, actor.repetitions, x, y, size)

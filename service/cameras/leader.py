@@ -7,7 +7,7 @@ import time
 import traceback
 from collections.abc import Callable, Coroutine, Hashable
 from datetime import UTC, datetime
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 from pipeline.errors import ActrecError
@@ -110,11 +110,11 @@ class Leader:
 
     def _plan(self) -> dict[str, Plan]:
         """Models are resolved anew each time, so that a camera follows an alias."""
-        plans, problems = {}, {}
+        plans, problems, resolve = {}, {}, cache(partial(resolve_model, self._models))
         for name, camera in self.setup.config.cameras.items():
             model, rules = self._plans[name].model if name in self._plans else None, self.setup.rules[name]
             try:
-                model = StoredModel(self._settings.store, resolve_model(self._models, camera.model))
+                model = StoredModel(self._settings.store, resolve(camera.model))
                 is_known = name in self._plans and (self._plans[name].model, self._plans[name].rules) == (model, rules)
                 if not is_known or name in self._model_problems:
                     labels = {rule.label for rule in rules.values() if rule.label}

@@ -26,7 +26,7 @@ class CameraStatus(Result):
     height: int | None = None
     fps: float = Field(default=0, description="Pictures analysed per second.")
     lag_s: float = Field(default=0, description="How old the newest picture was once it had been analysed.")
-    actors: list[LiveActor] = Field(default=[], description="Who is in the newest picture.")
+    actors: list[LiveActor] = Field(default=[], description="Who is in the newest picture. Boxes have their keypoints.")
     file_error: str | None = Field(default=None, description="Why the latest change to the cameras file was refused.")
 
 

@@ -3,15 +3,15 @@
 import signal
 from collections.abc import Callable
 from contextlib import closing
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
+from threadpoolctl import threadpool_limits
 
+from pipeline.timeline.events import Event
 from service.cli.options import DEFAULT_STORE, JsonOption, ModelOption, StoreOption, ThresholdOption, load_model
 from service.cli.terminal import printable
-
-if TYPE_CHECKING:
-    from pipeline.timeline.events import Event
+from service.settings import read_settings
 
 _MAX_TIMEOUT_S = 3600
 
@@ -39,20 +39,8 @@ def watch(
     as_json: JsonOption = False,
 ) -> None:
     """Watch cameras, and print each action as it starts and ends."""
-    from threadpoolctl import threadpool_limits
-
-    from pipeline.timeline.watching import watch_sources
-    from pipeline.video.live.address import parse_addresses
-    from service.settings import read_settings
-
-    addresses, settings = parse_addresses(sources), read_settings(store=store)
-    events = watch_sources(
-        addresses,
-        load_model(settings, model),
-        threshold=threshold,
-        limits=settings.limits,
-        timeout_s=timeout_s,
-        should_stop=_note_stop_signals(),
+    events = load_model(read_settings(store=store), model).watch(
+        *sources, threshold=threshold, timeout_s=timeout_s, should_stop=_note_stop_signals()
     )
     failed = False
     # The matrices are small, and idle BLAS threads would spin on the cores that decode.
@@ -76,7 +64,7 @@ def _note_stop_signals() -> Callable[[], bool]:
     return lambda: bool(noted)
 
 
-def _line(event: "Event") -> str:
+def _line(event: Event) -> str:
     parts = [event.model_dump()["time"], str(event.source), event.type]
     if event.label is not None:
         lasted = "" if event.duration_s is None else f" after {event.duration_s:.1f} s"

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from pipeline.errors import DatasetError
-from pipeline.results import Result
+from pipeline.results import PersonMark, Result
 
 SkipReason = Literal["unreadable", "no_motion", "duplicate", "unlabelled", "trained_on"]
 
@@ -29,6 +29,8 @@ class LabelledClip:
     """The zip that it was unpacked from. `path` is then temporary."""
     fps: float | None = None
     """Of a folder of frames, or in place of a file's own timing."""
+    person: PersonMark | None = None
+    """Who acts, if not the most prominent person. The label then says nothing about the rest of the video."""
 
     @property
     def title(self) -> str:

@@ -28,7 +28,7 @@ async def list_cameras(runtime: Running) -> list[CameraStatus]:
 async def fetch_camera_snapshot(
     runtime: Running,
     name: Annotated[str, Path(examples=["lounge"])],
-    people: Annotated[bool, Query(description="Draw each person's box, skeleton and action on it.")] = False,
+    people: Annotated[bool, Query(description="Draw each person's box and skeleton on it.")] = False,
 ) -> Response:
     """A camera that keeps no pictures shows skeletons on a blank ground."""
     picture = await runtime.cameras.snapshot(name, marked=people)

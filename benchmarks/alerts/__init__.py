@@ -1,0 +1,1 @@
+"""Cameras and their alerts, on loopback: python -m benchmarks.alerts --help"""
