@@ -5,10 +5,12 @@ from .errors import ConflictError as ConflictError
 from .errors import InputError as InputError
 from .errors import NotFoundError as NotFoundError
 from .errors import ServerError as ServerError
+from .evaluation import evaluate as evaluate
 from .model import Model as Model
 from .model import annotate as annotate
 from .model import load as load
 from .results import Event as Event
+from .results import EventReport as EventReport
 from .results import Explanation as Explanation
 from .results import Failure as Failure
 from .results import Recognition as Recognition
@@ -16,7 +18,6 @@ from .results import Report as Report
 from .results import Segment as Segment
 from .results import Timeline as Timeline
 from .results import TrainingReport as TrainingReport
-from .training import evaluate as evaluate
 from .training import train as train
 
 __version__: str

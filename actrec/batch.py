@@ -4,6 +4,7 @@ from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import BrokenExecutor, Future
 from contextlib import AbstractContextManager, closing
 from pathlib import Path
+from typing import TypeVar
 
 from actrec.errors import (
     ConflictingInputsError,
@@ -20,6 +21,7 @@ from pipeline.results import Recognition
 from pipeline.video.files import files_under, is_clip, is_folder, numbered_images, spelled_on_disk
 
 Answer = Recognition | Failure
+T = TypeVar("T")
 
 
 def find_videos(paths: Iterable[Path]) -> list[Path]:
@@ -46,8 +48,8 @@ def open_workers(count: int | None, scheduler: str | None) -> AbstractContextMan
     return cluster_workers(scheduler) if scheduler else local_workers(count)
 
 
-def answers_in_order(workers: Workers, calls: Iterable[Call[Recognition]]) -> Generator[Answer]:
-    finished: dict[int, Future[Recognition]] = {}
+def answers_in_order(workers: Workers, calls: Iterable[Call[T]]) -> Generator[T | Failure]:
+    finished: dict[int, Future[T]] = {}
     due = 0
     with closing(workers.run(calls)) as futures:
         for position, future in futures:
@@ -57,7 +59,7 @@ def answers_in_order(workers: Workers, calls: Iterable[Call[Recognition]]) -> Ge
                 due += 1
 
 
-def answer_of(result: Callable[[], Recognition]) -> Answer:
+def answer_of(result: Callable[[], T]) -> T | Failure:
     """What is wrong with this file becomes its answer. What would fail every file, such as the model, is raised."""
     try:
         return result()

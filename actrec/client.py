@@ -85,9 +85,7 @@ class Client:
         threshold: float | None = None,
     ) -> Generator[Answer]:
         """An answer for each file, in order. A bad file gets a `Failure`."""
-        recognize = partial(self.recognize, model=model, fps=fps, threshold=check_threshold(threshold))
-        with ThreadPoolExecutor(_CONCURRENT_UPLOADS) as threads:
-            yield from answers_in_order(Workers(threads, _CONCURRENT_UPLOADS), ((recognize, (f,)) for f in files))
+        return _on_each(partial(self.recognize, model=model, fps=fps, threshold=check_threshold(threshold)), files)
 
     def timeline(
         self,
@@ -100,6 +98,19 @@ class Client:
     ) -> Timeline:
         with self._uploading(video, fps) as upload:
             return self._parse(Timeline, self._ask(upload, "/timeline", model, threshold, keypoints))
+
+    def timeline_many(
+        self,
+        files: Iterable[PathArgument],
+        *,
+        model: str | None = None,
+        fps: float | None = None,
+        threshold: float | None = None,
+        keypoints: bool = False,
+    ) -> Generator[Timeline | Failure]:
+        """A timeline for each file, in order. A bad file gets a `Failure`."""
+        ask = partial(self.timeline, model=model, fps=fps, threshold=check_threshold(threshold), keypoints=keypoints)
+        return _on_each(ask, files)
 
     def explain(
         self, video: Video, *, model: str | None = None, fps: float | None = None, threshold: float | None = None
@@ -169,6 +180,11 @@ class Client:
     def _not_actrec(self, response: httpx.Response) -> ServerError:
         status = response.status_code
         return ServerError(f"{self._shown_url} answered {status}, but not as actrec does. Check the address.")
+
+
+def _on_each(ask: Callable[[PathArgument], Body], files: Iterable[PathArgument]) -> Generator[Body | Failure]:
+    with ThreadPoolExecutor(_CONCURRENT_UPLOADS) as threads:
+        yield from answers_in_order(Workers(threads, _CONCURRENT_UPLOADS), ((ask, (file,)) for file in files))
 
 
 def _images(video: EncodedFrames | RgbFrames) -> list[tuple[str, bytes]]:

@@ -5,20 +5,21 @@ import os
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
-from typing import NoReturn, cast
+from typing import NoReturn, TypeVar, cast
 
 from actrec.arguments import PathArgument, Video, accept_video, check_threshold, open_store
 from actrec.batch import Answer, answers_in_order, open_workers
 from actrec.errors import InvalidParameterError
-from actrec.results import Explanation, TrainingReport
+from actrec.results import Explanation, Failure, TrainingReport
 from actrec.video import EncodedClip
 from pipeline import explanation
 from pipeline.errors import InputError, UnreadableVideoError
 from pipeline.learning import tasks
 from pipeline.processes.workers import Call
 from pipeline.recognition import clip, recognizer
-from pipeline.results import Recognition, Timeline
+from pipeline.results import ModelInfo, Recognition, Timeline
 from pipeline.store import DEFAULT_MODEL, Manifest, ModelStore, VersionId
 from pipeline.timeline.events import Event
 from pipeline.timeline.exports.annotated_video import write_annotated_video
@@ -29,6 +30,8 @@ from pipeline.video.frame import Source
 from pipeline.video.limits import DEFAULT_LIMITS, Limits
 from pipeline.video.live.address import parse_addresses
 from pipeline.video.opening import open_path
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, repr=False)
@@ -79,19 +82,9 @@ class Model(recognizer.Model):
         scheduler: str | None = None,
     ) -> Generator[Answer]:
         """An answer for each file, in order, from all cores or from a cluster. A bad file gets a `Failure`."""
-        # The model travels with each file, because a worker may not see the store.
-        arguments = self.info, tasks.learned_by(self.recognizer), check_threshold(threshold)
-        with open_workers(workers, scheduler) as pool:
-
-            def call(file: Path) -> Call[Recognition]:
-                try:
-                    return tasks.recognize, (open_path(file, fps=fps, limits=self.limits, ship=pool.ship), *arguments)
-                except InputError as error:
-                    return _fail, (error,)
-                except OSError as error:
-                    return _fail, (UnreadableVideoError(f"{file.name} cannot be read: {error.strerror}."),)
-
-            yield from answers_in_order(pool, (call(spelled_on_disk(Path(file))) for file in files))
+        return self._on_each(
+            partial(tasks.recognize, threshold=check_threshold(threshold)), files, fps, workers, scheduler
+        )
 
     def timeline(
         self,
@@ -110,6 +103,20 @@ class Model(recognizer.Model):
             return build_timeline(
                 source, self, threshold=check_threshold(threshold), keypoints=keypoints, progress=progress
             )
+
+    def timeline_many(
+        self,
+        files: Iterable[PathArgument],
+        *,
+        fps: float | None = None,
+        threshold: float | None = None,
+        keypoints: bool = False,
+        workers: int | None = None,
+        scheduler: str | None = None,
+    ) -> Generator[Timeline | Failure]:
+        """A timeline for each file, in order, from all cores or from a cluster. A bad file gets a `Failure`."""
+        task = partial(tasks.timeline, threshold=check_threshold(threshold), keypoints=keypoints)
+        return self._on_each(task, files, fps, workers, scheduler)
 
     def explain(
         self, video: Video | Source, *, fps: float | None = None, threshold: float | None = None
@@ -143,6 +150,28 @@ class Model(recognizer.Model):
     def warm_up(self) -> None:
         """Load or compile the model's loops now, so that the first video does not wait for them."""
         clip.warm_up(self)
+
+    def _on_each(
+        self,
+        task: Callable[[Source, ModelInfo, tasks.Learned], T],
+        files: Iterable[PathArgument],
+        fps: float | None,
+        workers: int | None,
+        scheduler: str | None,
+    ) -> Generator[T | Failure]:
+        # The model travels with each file, because a worker may not see the store.
+        model = self.info, tasks.learned_by(self.recognizer)
+        with open_workers(workers, scheduler) as pool:
+
+            def call(file: Path) -> Call[T]:
+                try:
+                    return task, (open_path(file, fps=fps, limits=self.limits, ship=pool.ship), *model)
+                except InputError as error:
+                    return _fail, (error,)
+                except OSError as error:
+                    return _fail, (UnreadableVideoError(f"{file.name} cannot be read: {error.strerror}."),)
+
+            yield from answers_in_order(pool, (call(spelled_on_disk(Path(file))) for file in files))
 
 
 def load(

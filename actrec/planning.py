@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from actrec.errors import ConflictingInputsError
-from actrec.results import TrainingReport
+from actrec.results import EventReport, TrainingReport
 from pipeline.errors import DamagedModelError, DatasetError, InputError, MissingClipsError, ModelNotFoundError
 from pipeline.learning.datasets import Dataset, LabelledClip, check_spelling
 from pipeline.learning.report import Candidate, Report
@@ -50,6 +50,7 @@ class Learned:
     sources: Sequence[SourceClip] | None
     evaluation: Report
     candidates: list[Candidate]
+    events: EventReport | None
 
 
 @contextmanager
@@ -105,6 +106,7 @@ def publish(store: ModelStore, learned: Learned) -> TrainingReport:
         is_default=store.aliases(new.name).get(DEFAULT_ALIAS) == new.version,
         evaluation=learned.evaluation,
         candidates=learned.candidates,
+        events=learned.events,
     )
 
 

@@ -2,6 +2,7 @@
 
 from pydantic import Field
 
+from pipeline.learning.events.report import EventReport as EventReport
 from pipeline.learning.report import Candidate
 from pipeline.learning.report import Report as Report
 from pipeline.results import Explanation as Explanation
@@ -28,3 +29,6 @@ class TrainingReport(Result):
     is_default: bool = Field(description="Only a model's first version becomes its default by itself.")
     evaluation: Report = Field(description="Cross-validated on the training clips.")
     candidates: list[Candidate] = Field(default_factory=list, description="The methods that `auto` compared.")
+    events: EventReport | None = Field(
+        default=None, description="How it does on whole, held-out videos. Null unless stretches are annotated."
+    )

@@ -1,4 +1,4 @@
-"""Teaching a model, and measuring one."""
+"""Teaching a model."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
@@ -17,14 +17,11 @@ from pipeline.learning.auto import train_best
 from pipeline.learning.datasets import Dataset, LabelledClip, open_dataset
 from pipeline.learning.datasets.locating import Locator
 from pipeline.learning.datasets.zipped import unpacked
-from pipeline.learning.evaluation import evaluate_method, evaluate_model
 from pipeline.learning.progress import ProgressCallback, no_progress
-from pipeline.learning.protocol_names import Protocol
-from pipeline.learning.report import Report
 from pipeline.learning.samples import identify
 from pipeline.learning.training import Training
 from pipeline.learning.words import train_from_words
-from pipeline.methods import create_method, methods_for
+from pipeline.methods import methods_for
 from pipeline.store import SourceClip, VersionId
 from pipeline.store.bundle import Bundle
 
@@ -115,37 +112,6 @@ def learn(
     return _pack(plan.name, training, [clip for clip in sources if clip.sha256 in learned_from])
 
 
-def evaluate(
-    dataset: PathArgument,
-    *,
-    model: Model | str | None = None,
-    store: PathArgument | None = None,
-    method: str | None = None,
-    preset: str | None = None,
-    protocol: Protocol | None = None,
-    columns: Mapping[str, str] | None = None,
-    fps: float | None = None,
-    workers: int | None = None,
-    scheduler: str | None = None,
-    cache: PathArgument | None = None,
-    progress: ProgressCallback = no_progress,
-) -> Report:
-    """Measure a stored `model` on the clips that it has not seen, or else cross-validate `method` by `protocol`."""
-    if model is None:
-        tested = create_method(method, preset) if method else methods_for(None, preset)[0]
-        run = partial(evaluate_method, method=tested, protocol=protocol)
-    elif method or preset or protocol:
-        raise ConflictingInputsError("A stored model is tested as it is. Give it without a method, preset or protocol.")
-    else:
-        loaded = load(model, store) if isinstance(model, str) else model
-        run = partial(evaluate_model, model=loaded, provenance=loaded.store.provenance(loaded.id))
-    with (
-        open_dataset(Path(dataset).expanduser(), columns=columns, fps=fps) as clips,
-        open_workers(workers, scheduler) as pool,
-    ):
-        return run(clips, workers=pool, cache=Path(cache) if cache else None, progress=progress).report
-
-
 def _locate(clips: tuple[LabelledClip, ...]) -> list[SourceClip]:
     """Where each distinct, readable clip is, and the hash of what is there now."""
     return [
@@ -185,4 +151,4 @@ def _reopen(sources: Sequence[SourceClip], stack: ExitStack) -> tuple[LabelledCl
 
 def _pack(name: str, training: Training, sources: Sequence[SourceClip] | None) -> Learned:
     bundle = Bundle.pack(training.model, VersionId(name, 1), created_at=datetime.now(UTC).replace(microsecond=0))
-    return Learned(bundle, sources, training.report, list(training.candidates))
+    return Learned(bundle, sources, training.report, list(training.candidates), training.events)

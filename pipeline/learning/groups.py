@@ -11,10 +11,11 @@ def group_by_source(samples: Sequence[Sample]) -> dict[Sample, str]:
     return {sample: sample.source for sample in samples}
 
 
-def group_by_subject(samples: Sequence[Sample]) -> dict[Sample, str]:
+def group_by_subject(samples: Sequence[Sample], *, whole_files: bool = False) -> dict[Sample, str]:
     """By subject, else by source file.
 
     Two stretches of one file share a group unless they name different subjects and have no frame in common.
+    With `whole_files`, they always do.
     """
     own = {sample: sample.clip.subject or f"file {sample.source[:16]}" for sample in samples}
     merged_into: dict[str, str] = {}
@@ -30,7 +31,7 @@ def group_by_subject(samples: Sequence[Sample]) -> dict[Sample, str]:
         by_source[sample.source].append(sample)
     for stretches in by_source.values():
         for one, other in combinations(stretches, 2):
-            if own[one] != own[other] and _may_show_one_person(one, other) and group(one) != group(other):
+            if (whole_files or _may_show_one_person(one, other)) and group(one) != group(other):
                 kept, merged = sorted((group(one), group(other)))
                 merged_into[merged] = kept
     return {sample: group(sample) for sample in samples}

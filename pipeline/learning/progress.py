@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from typing import Literal
 
-Stage = Literal["reading", "extracting", "fitting", "judging"]
+TrainingPhase = Literal["reading", "extracting", "fitting", "judging", "watching"]
 
-ProgressCallback = Callable[[Stage, int, int], None]
-"""Called with the stage, the steps done and the steps in all, on the caller's thread. Raising from it cancels."""
+ProgressCallback = Callable[[TrainingPhase, int, int], None]
+"""Called with the phase, the steps done and the steps in all, on the caller's thread. Raising from it cancels."""
 
 
-def no_progress(stage: Stage, done: int, total: int) -> None:
+def no_progress(phase: TrainingPhase, done: int, total: int) -> None:
     """The default."""

@@ -3,14 +3,15 @@
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from pipeline.errors import DatasetError
 from pipeline.learning.datasets.public_sets import KTH_SEQUENCES, KTH_TEST_SUBJECTS
 from pipeline.learning.groups import group_by_source, group_by_subject
-from pipeline.learning.protocol_names import Protocol
 from pipeline.learning.samples import Sample
 from pipeline.results import BACKGROUND
 
+Protocol = Literal["leave-one-subject-out", "one-shot", "folds", "kth"]
 Groups = Mapping[Sample, str]
 
 
@@ -23,6 +24,10 @@ class Split:
     def learned_labels(self) -> set[str]:
         return {sample.clip.label for sample in self.train if not sample.is_blank} - {BACKGROUND}
 
+    def held_out_videos(self) -> set[str]:
+        """The sources of which the training side has nothing."""
+        return {sample.source for sample in self.test} - {sample.source for sample in self.train}
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -34,6 +39,8 @@ class Plan:
     measurable: bool
     """False when the splits cannot give an honest accuracy."""
     notes: Sequence[str]
+    flaw: str | None = None
+    """Why one person may be on both sides of a split."""
 
 
 def default_protocol(samples: Sequence[Sample]) -> Protocol:
@@ -69,6 +76,27 @@ def plan_cross_validation(samples: Sequence[Sample], *, max_folds: int = 10) -> 
         return by_subject
     by_source = _dealt_folds(group_by_source(samples), max_folds, by_source=True)
     return by_source if by_source.measurable else by_subject
+
+
+def plan_whole_videos(clip_plan: Plan, *, max_folds: int = 5) -> Plan:
+    """For events, where whole videos are held out and one label is enough: `clip_plan`, or else folds that suit."""
+    samples = clip_plan.samples
+    cuts_no_video = all(split.held_out_videos() == {each.source for each in split.test} for split in clip_plan.splits)
+    if cuts_no_video and can_find_events(clip_plan):
+        return clip_plan
+    by_subject = _dealt_folds(group_by_subject(samples, whole_files=True), max_folds, by_source=False)
+    if can_find_events(by_subject):
+        return by_subject
+    return _dealt_folds(group_by_source(samples), max_folds, by_source=True)
+
+
+def can_find_events(plan: Plan) -> bool:
+    """Whether some split tests an action that it has learned from other videos."""
+    for split in plan.splits:
+        held_out = split.held_out_videos()
+        if split.learned_labels() & {sample.clip.label for sample in split.test if sample.source in held_out}:
+            return True
+    return False
 
 
 def _dealt_folds(groups: Groups, max_folds: int, *, by_source: bool) -> Plan:
@@ -125,15 +153,17 @@ def _count(groups: Groups) -> int:
 
 def _assess(splits: list[Split], groups: Groups, *, by_source: bool = False) -> Plan:
     samples = list(groups)
-    testable, untaught = set(), set()
+    testable, untaught, is_useful = set(), set(), False
     for split in splits:
         tested, learned = {sample.clip.label for sample in split.test} - {BACKGROUND}, split.learned_labels()
         untaught |= tested - learned
+        is_useful |= len(learned) == 1 and learned <= tested
         if len(learned) > 1:  # Else the best match is a foregone conclusion.
             testable |= tested & learned
     measurable = len(testable) > 1
-    flaw = _flaw(splits, groups, by_source) if measurable else None
-    notes = [f"The accuracy is optimistic: {flaw}"] if flaw else []
+    flaw = _flaw(splits, groups, by_source)
+    optimistic = measurable and bool(flaw)
+    notes = [f"The accuracy is optimistic: {flaw}"] if optimistic else []
     if len({sample.clip.label for sample in samples} - {BACKGROUND}) == 1:
         notes.append("There is no accuracy: with a single label, the best match is always right.")
     elif not measurable:
@@ -153,11 +183,11 @@ def _assess(splits: list[Split], groups: Groups, *, by_source: bool = False) -> 
     ):
         notes.append(f"Clips in which no actor was found cannot be learned from, and count as wrong: {len(blank)}.")
     grouped_by = "subject" if not by_source and any(sample.clip.subject for sample in samples) else "source file"
-    return Plan(samples, splits if testable or not untaught else [], groups, grouped_by, bool(flaw), measurable, notes)
+    splits = splits if testable or is_useful or not untaught else []
+    return Plan(samples, splits, groups, grouped_by, optimistic, measurable, notes, flaw)
 
 
 def _flaw(splits: list[Split], groups: Groups, by_source: bool) -> str | None:
-    """Why one person may be on both sides of a split."""
     if any({groups[s] for s in split.train} & {groups[s] for s in split.test} for split in splits):
         return "the folds put one subject or one source file on both sides of a split."
     if unnamed := sum(not sample.clip.subject for sample in groups):

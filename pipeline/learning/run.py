@@ -2,7 +2,7 @@
 
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import BrokenExecutor, CancelledError, Future
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field, replace
@@ -14,10 +14,11 @@ from pipeline.errors import ActrecError, ConflictError, DatasetError, InputError
 from pipeline.features.interface import DataSize
 from pipeline.learning import tasks
 from pipeline.learning.datasets import SkippedClip
+from pipeline.learning.events.scoring import WatchedVideo
 from pipeline.learning.examples import WHOLE, Stretch
 from pipeline.learning.feature_cache import FeatureCache
-from pipeline.learning.progress import ProgressCallback, Stage
-from pipeline.learning.protocols import Plan
+from pipeline.learning.progress import ProgressCallback, TrainingPhase
+from pipeline.learning.protocols import Plan, Split
 from pipeline.learning.report import Outcome
 from pipeline.learning.samples import Sample, skip
 from pipeline.methods import Method, create_method
@@ -29,6 +30,8 @@ T = TypeVar("T")
 
 _JUDGED_PER_TASK = 32
 _CRASHED = "The worker process crashed or ran out of memory"
+_FATAL = StorageError, ClusterError, ConflictError, CancelledError
+"""No clip's fault."""
 
 
 @contextmanager
@@ -55,6 +58,8 @@ class TrainingRun:
     notes: list[str] = field(default_factory=list)
     whole_videos: dict[str, Sample] = field(default_factory=dict)
     """By source: the videos of which only stretches have a label. The rest of their time shows no action."""
+    _fitted: dict[frozenset[Sample], tasks.Learned] = field(default_factory=dict)
+    """By training side. They are kept only if there are whole videos to watch with them."""
 
     def prepare(self, samples: Sequence[Sample], size: DataSize) -> tuple[list[Sample], list[SkippedClip]]:
         """Settle the method for a training side of this size, and extract all that learning needs."""
@@ -89,7 +94,7 @@ class TrainingRun:
                 self.cache.put(sample, self.method, future.result())
             except NoMotionError:
                 motionless.add(sample)
-            except (StorageError, ClusterError, ConflictError, CancelledError):
+            except _FATAL:
                 raise
             except Exception as error:  # One clip must not cost the whole run, whatever it trips.
                 failures[sample] = skip(sample.clip, "unreadable", _cause(error))
@@ -111,12 +116,43 @@ class TrainingRun:
         )
         results = self._results("fitting", calls, fit_all + len(splits))
         recognizer = Recognizer(*results.pop(0)) if fit_all else None
-        outcomes = [
-            outcome
-            for split, verdicts in zip(splits, results, strict=True)
-            for outcome in self._outcomes(split.test, verdicts, split.name)
-        ]
+        outcomes = []
+        for split, (learned, verdicts) in zip(splits, results, strict=True):
+            outcomes += self._outcomes(split.test, verdicts, split.name)
+            if self.whole_videos:
+                self._fitted[frozenset(split.train)] = learned
         return outcomes, recognizer
+
+    def fit_each(self, splits: Sequence[Split], plan: Plan) -> list[tasks.Learned]:
+        """A model for each training side. Those of the cross-validation are not fitted again."""
+        missing = [split for split in splits if frozenset(split.train) not in self._fitted]
+        calls = ((tasks.learn, (self.lesson(split.train, plan),)) for split in missing)
+        for split, learned in zip(missing, self._results("fitting", calls, len(missing)), strict=True):
+            self._fitted[frozenset(split.train)] = learned
+        return [self._fitted[frozenset(split.train)] for split in splits]
+
+    def watch(
+        self, samples: Sequence[Sample], models: Mapping[str, Sequence[tasks.Learned]], thresholds: Sequence[float]
+    ) -> tuple[list[WatchedVideo], list[SkippedClip]]:
+        """Each video of `samples` from start to end, once, through the `models` that are listed for its source."""
+        by_source = defaultdict(list)
+        for sample in sorted(samples, key=lambda each: (each.clip.name, each.span_s)):
+            by_source[sample.source].append(sample)
+        videos = [rows for source, rows in by_source.items() if source in models]
+        clips = [replace(rows[0].clip, start_s=None, end_s=None) for rows in videos]
+        calls = (
+            (tasks.detect, (tasks.source_of(clip, self.workers.ship), models[rows[0].source], thresholds))
+            for clip, rows in zip(clips, videos, strict=True)
+        )
+        watched, skipped = {}, []
+        for position, future in self._run("watching", calls, len(videos)):
+            try:
+                watched[position] = [WatchedVideo(videos[position], each) for each in future.result()]
+            except _FATAL:
+                raise
+            except Exception as error:  # As in `extract`.
+                skipped.append(skip(clips[position], "unreadable", _cause(error)))
+        return [video for position in sorted(watched) for video in watched[position]], skipped
 
     def judge(self, recognizer: Recognizer, samples: Sequence[Sample]) -> list[Outcome]:
         batches = [samples[first : first + _JUDGED_PER_TASK] for first in range(0, len(samples), _JUDGED_PER_TASK)]
@@ -156,20 +192,20 @@ class TrainingRun:
         remaining = iter(verdicts)
         return [Outcome(sample.clip, next(remaining) if sample.features else still, split) for sample in samples]
 
-    def _results(self, stage: Stage, calls: Iterable[Call[T]], total: int) -> list[T]:
+    def _results(self, phase: TrainingPhase, calls: Iterable[Call[T]], total: int) -> list[T]:
         try:
-            results = {position: future.result() for position, future in self._run(stage, calls, total)}
+            results = {position: future.result() for position, future in self._run(phase, calls, total)}
         except BrokenExecutor as error:
-            raise ActrecError(f"{_CRASHED} while {stage}. Try again with fewer workers.") from error
+            raise ActrecError(f"{_CRASHED} while {phase}. Try again with fewer workers.") from error
         return [results[position] for position in range(total)]
 
-    def _run(self, stage: Stage, calls: Iterable[Call[T]], total: int) -> Iterator[tuple[int, Future[T]]]:
+    def _run(self, phase: TrainingPhase, calls: Iterable[Call[T]], total: int) -> Iterator[tuple[int, Future[T]]]:
         if total:
-            self.progress(stage, 0, total)
+            self.progress(phase, 0, total)
         with closing(self.workers.run(calls)) as finished:
             for done, result in enumerate(finished, 1):
                 yield result
-                self.progress(stage, done, total)
+                self.progress(phase, done, total)
 
 
 def _lacks_actors(samples: Sequence[Sample]) -> bool:

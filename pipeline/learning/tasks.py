@@ -13,6 +13,7 @@ from threadpoolctl import threadpool_limits
 from pipeline.arrays import NamedArrays
 from pipeline.errors import ClipTooShortError, NoMotionError
 from pipeline.learning.datasets import LabelledClip
+from pipeline.learning.events import detection
 from pipeline.learning.examples import Example, Stretch, extract_example
 from pipeline.learning.feature_cache import Extracted
 from pipeline.learning.fitting import Unannotated, fit
@@ -20,8 +21,9 @@ from pipeline.methods import Method
 from pipeline.processes.workers import Call, Shipped
 from pipeline.recognition import clip as recognition
 from pipeline.recognition.recognizer import Model, Recognizer
-from pipeline.results import BACKGROUND, ModelInfo, Recognition, Verdict
+from pipeline.results import BACKGROUND, ModelInfo, Recognition, Timeline, Verdict
 from pipeline.store.durable import storage_errors
+from pipeline.timeline.whole_video import build_timeline
 from pipeline.video.frame import Source
 from pipeline.video.opening import open_path
 
@@ -78,6 +80,16 @@ def recognize(source: Source, info: ModelInfo, learned: Learned, threshold: floa
     return recognition.recognize(source, Model(info, Recognizer(*learned)), threshold=threshold)
 
 
+def timeline(source: Source, info: ModelInfo, learned: Learned, threshold: float | None, keypoints: bool) -> Timeline:
+    learned[0].fetch()
+    return build_timeline(source, Model(info, Recognizer(*learned)), threshold=threshold, keypoints=keypoints)
+
+
+def detect(source: Source, models: Sequence[Learned], thresholds: Sequence[float]) -> list[detection.Detections]:
+    models[0][0].fetch()
+    return detection.detect(source, [Recognizer(*each) for each in models], thresholds)
+
+
 def learn(lesson: Lesson) -> Learned:
     method, examples, labels, groups, unannotated, base = lesson
     videos = list(
@@ -93,8 +105,9 @@ def judge(learned: Learned, examples: list[Shipped]) -> list[Verdict]:
     return [recognizer.judge_runs(example.runs) for example in _StoredExamples(examples)]
 
 
-def learn_and_judge(lesson: Lesson, held_out: list[Shipped]) -> list[Verdict]:
-    return judge(learn(lesson), held_out)
+def learn_and_judge(lesson: Lesson, held_out: list[Shipped]) -> tuple[Learned, list[Verdict]]:
+    learned = learn(lesson)
+    return learned, judge(learned, held_out)
 
 
 class _StoredExamples(Sequence[Example]):

@@ -7,6 +7,8 @@ from pathlib import Path
 
 from pipeline.errors import DatasetError
 from pipeline.learning.datasets import Dataset, SkippedClip
+from pipeline.learning.event_evaluation import events_in_training
+from pipeline.learning.events.report import EventReport
 from pipeline.learning.progress import ProgressCallback, no_progress
 from pipeline.learning.protocols import plan_cross_validation
 from pipeline.learning.report import Candidate, Outcome, Report, by_name, tally
@@ -31,6 +33,8 @@ class Training:
     """The methods that were compared, if several were."""
     features: Sequence[Path] = ()
     """The cached files that it used."""
+    events: EventReport | None = None
+    """From held-out videos, if stretches of them are annotated."""
 
     @property
     def report(self) -> Report:
@@ -76,6 +80,7 @@ def train(
         if not plan.measurable:
             plan = replace(plan, splits=[])
         outcomes, recognizer = run.cross_validate(plan, fit_all=True)
+        events = events_in_training(run, plan)
     assert recognizer is not None
     figures = tally(outcomes, measurable=plan.measurable)
     subjects = sorted({sample.clip.subject for sample in learned if sample.clip.subject})
@@ -109,6 +114,7 @@ def train(
         skipped,
         notes,
         features=[s.features for s in (*learned, *run.whole_videos.values()) if s.features],
+        events=events,
     )
 
 

@@ -23,6 +23,10 @@ _BACKDROP = re.compile(
 """Labels that name what people do between actions."""
 
 
+def names_backdrop(label: str) -> bool:
+    return bool(_BACKDROP.fullmatch(label.casefold()))
+
+
 class LongClip:
     """It does no work until the clip turns out to be long."""
 
@@ -75,4 +79,4 @@ class LongClip:
     def _is_backdrop(self, label: str) -> bool:
         found = self._recognizer.arrays.get("is_backdrop")
         is_found = found is not None and bool(found[self._recognizer.labels.index(label)])
-        return is_found or bool(_BACKDROP.fullmatch(label.casefold()))
+        return is_found or names_backdrop(label)

@@ -1,6 +1,7 @@
 """One actor's steps, judged through a sliding window, as spans that start and end."""
 
 from collections import deque
+from collections.abc import Callable
 
 import numpy as np
 
@@ -24,8 +25,10 @@ _FEWEST_STEPS, _BRIEF_STEPS = 6, 20
 class ActorWindows:
     """A window for each actor in view."""
 
-    def __init__(self, recognizer: Recognizer, threshold: float) -> None:
-        self._recognizer, self._threshold = recognizer, threshold
+    def __init__(
+        self, recognizer: Recognizer, threshold: float, segmenter: Callable[..., Segmenter] = Segmenter
+    ) -> None:
+        self._recognizer, self._threshold, self._segmenter = recognizer, threshold, segmenter
         self.open: dict[int, ActorWindow] = {}
 
     def push(self, observation: Observation) -> list[Change]:
@@ -33,7 +36,7 @@ class ActorWindows:
         if view.actor not in self.open:
             # The previous frame may be from before a gap in the timestamps.
             start_s = max(view.pair.previous.time_s, view.time_s - 0.5)
-            self.open[view.actor] = ActorWindow(self._recognizer, view.actor, self._threshold, start_s)
+            self.open[view.actor] = ActorWindow(self._recognizer, view.actor, self._threshold, start_s, self._segmenter)
         window = self.open[view.actor]
         changes = [change for step in steps for change in window.push(step, is_resting=view.is_resting)]
         return changes + self.open.pop(view.actor).close(view.time_s) if is_last else changes
@@ -42,10 +45,17 @@ class ActorWindows:
 class ActorWindow:
     """It lasts for as long as the actor is seen without a break."""
 
-    def __init__(self, recognizer: Recognizer, actor: int, threshold: float, start_s: float) -> None:
+    def __init__(
+        self,
+        recognizer: Recognizer,
+        actor: int,
+        threshold: float,
+        start_s: float,
+        segmenter: Callable[..., Segmenter] = Segmenter,
+    ) -> None:
         self._recognizer = recognizer
         brevity = min(recognizer.usual_steps / _BRIEF_STEPS, 1)
-        self.segmenter = Segmenter(actor, recognizer.labels, threshold, start_s, brevity=brevity)
+        self.segmenter = segmenter(actor, recognizer.labels, threshold, start_s, brevity=brevity)
         self._fresh: list[Step] = []
         self._judged: deque[tuple[float, Floats]] = deque()
         lengths_s = recognizer.windows_s

@@ -17,7 +17,7 @@ from service.cli.terminal import printable
 _COMMANDS = {
     "serve": "Start the HTTP service.",
     "recognize": "Name the action in each video.",
-    "timeline": "Tell who did what, and when, in a video of any length.",
+    "timeline": "Tell who did what, and when, in videos of any length.",
     "watch": "Watch cameras, and print each action as it starts and ends.",
     "train": "Teach a model your own actions, and measure its accuracy.",
     "evaluate": "Measure a method, or a stored model, on labelled clips.",

@@ -35,6 +35,14 @@ StoreOption = Annotated[
         help="Folder of your models. The built-in ones are available with any.",
     ),
 ]
+VideosArgument = Annotated[
+    list[Path],
+    typer.Argument(
+        metavar="FILE_OR_FOLDER...",
+        readable=False,
+        help="Videos, folders of numbered images, or folders to search for both.",
+    ),
+]
 ModelOption = Annotated[
     str | None, typer.Option("--model", metavar="REF", help="A stored model: name, name:3 or name@alias.")
 ]

@@ -11,40 +11,41 @@ from rich.console import Console
 
 from actrec.video import EncodedClip
 from pipeline.errors import InputError
-from pipeline.learning.progress import ProgressCallback, Stage
+from pipeline.learning.progress import ProgressCallback, TrainingPhase
 from pipeline.timeline.exports.wording import clock_time
 
 _LOG_INTERVAL_S = 5.0
-_TITLES: dict[Stage, str] = {
+_TITLES: dict[TrainingPhase, str] = {
     "reading": "Reading files",
     "extracting": "Extracting features",
     "fitting": "Fitting models",
     "judging": "Judging batches",
+    "watching": "Watching whole videos",
 }
 
 
 @contextmanager
 def show_progress() -> Iterator[ProgressCallback]:
-    """Bars on a terminal. In a log, a line for each quarter of a stage."""
+    """Bars on a terminal. In a log, a line for each quarter of a phase."""
     console = Console(stderr=True)
     if not console.is_interactive:
         yield _log_quarters
         return
     columns = (bars.TextColumn("{task.description}"), bars.BarColumn(), bars.MofNCompleteColumn())
     with bars.Progress(*columns, bars.TimeRemainingColumn(), console=console, transient=True) as display:
-        rows: dict[Stage, bars.TaskID] = {}
+        rows: dict[TrainingPhase, bars.TaskID] = {}
 
-        def update(stage: Stage, done: int, total: int) -> None:
-            if stage not in rows:
-                rows[stage] = display.add_task(_TITLES[stage], total=total)
-            display.update(rows[stage], completed=done, total=total)
+        def update(phase: TrainingPhase, done: int, total: int) -> None:
+            if phase not in rows:
+                rows[phase] = display.add_task(_TITLES[phase], total=total)
+            display.update(rows[phase], completed=done, total=total)
 
         yield update
 
 
-def _log_quarters(stage: Stage, done: int, total: int) -> None:
-    if done == total or (stage != "reading" and 4 * done // total > 4 * (done - 1) // total):
-        print(f"{_TITLES[stage]}: {done}/{total}", file=sys.stderr, flush=True)
+def _log_quarters(phase: TrainingPhase, done: int, total: int) -> None:
+    if done == total or (phase != "reading" and 4 * done // total > 4 * (done - 1) // total):
+        print(f"{_TITLES[phase]}: {done}/{total}", file=sys.stderr, flush=True)
 
 
 def claimed_duration_s(file: Path) -> float | None:

@@ -1,6 +1,5 @@
 """`actrec recognize`."""
 
-import json
 import sys
 from collections.abc import Iterable
 from contextlib import ExitStack, closing
@@ -22,22 +21,17 @@ from service.cli.options import (
     ServerOption,
     StoreOption,
     ThresholdOption,
+    VideosArgument,
     load_model,
 )
 from service.cli.output_files import check_outputs, replacing
+from service.cli.reports import print_json_line
 from service.cli.terminal import printable
 from service.settings import read_settings
 
 
 def recognize(
-    paths: Annotated[
-        list[Path],
-        typer.Argument(
-            metavar="FILE_OR_FOLDER...",
-            readable=False,
-            help="Videos, folders of numbered images, or folders to search for both.",
-        ),
-    ],
+    paths: VideosArgument,
     model: ModelOption = None,
     threshold: ThresholdOption = None,
     fps: FpsOption = None,
@@ -89,8 +83,7 @@ def recognize(
 def _print(file: Path, answer: Answer, *, as_json: bool) -> bool:
     """Returns whether the file got a verdict."""
     if as_json:
-        fields = answer.model_dump() if isinstance(answer, Recognition) else {"error": answer.model_dump()}
-        print(json.dumps({"file": str(file), **fields}), flush=True)
+        print_json_line(file, answer)
     elif isinstance(answer, Recognition):
         print(printable(f"{file}: {_describe(answer)}"), flush=True)
     else:

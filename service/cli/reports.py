@@ -1,13 +1,23 @@
 """Models, trainings and evaluations as plain text."""
 
+import json
 import shlex
 from collections.abc import Sequence
+from pathlib import Path
 
+from actrec.results import Failure
 from pipeline.learning.datasets import SkippedClip
+from pipeline.learning.events.report import EventFigures, EventReport
 from pipeline.learning.report import Candidate, Distances, Report
-from pipeline.results import Confusion
+from pipeline.results import Confusion, Result
 from pipeline.store import DEFAULT_ALIAS, DEFAULT_STORE, CrossValidation, Manifest, ModelStore, VersionId
+from pipeline.timeline.exports.wording import clock_time
 from service.cli.terminal import print_notes, print_table, say
+
+
+def print_json_line(file: Path, answer: Result) -> None:
+    fields = answer.model_dump(mode="json")
+    print(json.dumps({"file": str(file), **({"error": fields} if isinstance(answer, Failure) else fields)}), flush=True)
 
 
 def percent(share: float | None, *, optimistic: bool = False) -> str:
@@ -20,7 +30,7 @@ def accuracy_text(figures: CrossValidation | Report) -> str:
     return f"{percent(figures.accuracy, optimistic=figures.optimistic)}, {figures.correct} of {figures.total}"
 
 
-def evaluation_title(report: Report) -> str:
+def evaluation_title(report: Report | EventReport) -> str:
     return f"{report.model.name}:{report.model.version}" if report.model else f"{report.method}, {report.protocol}"
 
 
@@ -92,6 +102,52 @@ def print_evaluation(report: Report, *, distances: bool = False) -> None:
         print_table([["Misread clip", "Label", "Best match", "Status"], *rows])
     print_skipped([each for each in report.skipped if each.reason != "trained_on"])  # A note counts those.
     print_notes(report.notes)
+
+
+def print_events(report: EventReport, *, in_full: bool = True) -> None:
+    """Not `in_full`, it leaves out the other thresholds and the list of mistakes."""
+    folds = f", held out by {report.grouped_by}" if report.grouped_by else ""
+    say(
+        f"Events at threshold {report.threshold:g}{' (optimistic)' if report.optimistic else ''}. "
+        f"Whole videos: {report.videos}, lasting {clock_time(report.duration_s).partition('.')[0]}{folds}"
+    )
+    if report.videos:
+        together = [("All", report)] if len(report.labels) > 1 else []
+        _print_figures("Label", [*report.labels.items(), *together])
+    if report.videos and in_full:
+        _print_figures("Threshold", [(f"{each.threshold:g}", each) for each in report.thresholds])
+        mistakes = [("Missed", each) for each in report.missed_events]
+        mistakes += [("False alarm", each) for each in report.false_events]
+        rows = [
+            [kind, each.label, clock_time(each.start_s), clock_time(each.end_s), percent(each.confidence), each.file]
+            for kind, each in mistakes
+        ]
+        if rows:
+            say()
+            print_table([["Mistake", "Label", "Start", "End", "Confidence", "File"], *rows], right=range(4, 5))
+    print_skipped([each for each in report.skipped if each.reason != "trained_on"])  # A note counts those.
+    print_notes(report.notes)
+
+
+def _print_figures(heading: str, named: Sequence[tuple[str, EventFigures]]) -> None:
+    rows = [
+        [heading, "Found", "Recall", "Precision", "Delay", "False alarms", "Per hour", "Event-free videos with one"]
+    ]
+    rows += [
+        [
+            name,
+            f"{each.found} of {each.events}",
+            percent(each.recall),
+            percent(each.precision),
+            "-" if each.delay_s is None else f"{each.delay_s:.1f} s",
+            str(each.false_alarms),
+            "-" if each.false_alarms_per_hour is None else f"{each.false_alarms_per_hour:.1f}",
+            f"{each.event_free_videos_with_alarm} of {each.event_free_videos}",
+        ]
+        for name, each in named
+    ]
+    say()
+    print_table(rows, right=range(1, len(rows[0])))
 
 
 def print_distances(distances: Distances) -> None:

@@ -20,7 +20,7 @@ from service.cli.options import (
     chosen_columns,
 )
 from service.cli.progress import show_progress
-from service.cli.reports import print_candidates, print_manifest, print_next_steps, print_skipped
+from service.cli.reports import print_candidates, print_events, print_manifest, print_next_steps, print_skipped
 from service.cli.terminal import print_notes, say
 
 
@@ -87,5 +87,8 @@ def train(
     print_manifest(manifest)
     print_skipped(evaluation.skipped)
     print_notes([note for note in evaluation.notes if note not in manifest.cross_validation.notes])
+    if model.training.events:
+        say()
+        print_events(model.training.events, in_full=False)
     say()
     print_next_steps(models, model.id)

@@ -14,8 +14,8 @@ Status = Literal["queued", "running", "succeeded", "failed", "cancelled", "inter
 
 
 class JobProgress(Result):
-    stage: str = Field(description="Training: `reading`, `extracting`, then `fitting`. A timeline: `analysing`.")
-    done: float = Field(description="Of this stage: clips, fits or seconds of video.")
+    stage: str = Field(description="Training: `reading`, `extracting`, `fitting`, `watching`. A timeline: `analysing`.")
+    done: float = Field(description="Of this stage: clips, fits, videos or seconds of video.")
     total: float | None
     fraction: float | None = Field(description="Of the whole job, from 0 to 1; null if the video states no length.")
 

@@ -1,7 +1,8 @@
-"""A timeline as CSV."""
+"""Timelines as CSV."""
 
 import csv
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 from pipeline.results import Timeline
@@ -11,15 +12,24 @@ from pipeline.results import Timeline
 _FORMULA_START = re.compile(r'(^|[;\t\r\n])(?=[\s"]*[-=+@\uff1d\uff0b\uff0d\uff20])')
 
 
-def write_csv(timeline: Timeline, path: Path) -> None:
-    """One row per segment. Excel needs the byte order mark to read the file as UTF-8."""
-    with path.open("w", encoding="utf-8-sig", newline="") as file:
-        file.write("actor,start_s,end_s,status,label,confidence\r\n")
+def write_csv(timelines: Iterable[tuple[str, Timeline]], path: Path) -> None:
+    """One row per segment of each file. Excel needs the byte order mark to read the file as UTF-8."""
+    with path.open("w", encoding="utf-8-sig", errors="backslashreplace", newline="") as file:
+        file.write("actor,start_s,end_s,status,label,confidence,file\r\n")
         csv.writer(file).writerows(
-            (each.actor, each.start_s, each.end_s, each.status, _as_text(each.label or ""), each.confidence)
+            (
+                each.actor,
+                each.start_s,
+                each.end_s,
+                each.status,
+                _as_text(each.label or ""),
+                each.confidence,
+                _as_text(name),
+            )
+            for name, timeline in timelines
             for each in timeline.segments
         )
 
 
-def _as_text(label: str) -> str:
-    return _FORMULA_START.sub(r"\1'", label)
+def _as_text(cell: str) -> str:
+    return _FORMULA_START.sub(r"\1'", cell)

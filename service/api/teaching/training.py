@@ -6,7 +6,7 @@ from functools import partial
 from fastapi.concurrency import contextmanager_in_threadpool
 
 from actrec.planning import Learned, TrainingPlan, plan_training, publish
-from pipeline.learning.progress import Stage
+from pipeline.learning.progress import TrainingPhase
 from pipeline.learning.words import check_words_installed
 from pipeline.methods import methods_for
 from pipeline.store import DEFAULT_ALIAS, ModelStore, VersionId
@@ -15,8 +15,8 @@ from service.api.teaching.inspection import clean_label
 from service.jobs.records import Job, JobProgress, TrainingResult
 from service.jobs.work import Reporter, Work
 
-# Where each stage starts and ends on a progress bar.
-_SHARES = {"reading": (0.0, 0.05), "extracting": (0.05, 0.6), "fitting": (0.6, 0.99)}
+# Where each phase starts and ends on a progress bar.
+_SHARES = {"reading": (0.0, 0.05), "extracting": (0.05, 0.6), "fitting": (0.6, 0.9), "watching": (0.9, 0.99)}
 
 
 async def start_training(
@@ -51,12 +51,12 @@ def _learn(plan: TrainingPlan, workers: int, report: Reporter) -> Learned:
 
     methods, begun, fraction = _count_methods(plan.method, plan.preset), 0, 0.0
 
-    def progress(stage: Stage, done: int, total: int) -> None:
+    def progress(phase: TrainingPhase, done: int, total: int) -> None:
         nonlocal begun, fraction
-        begun += stage == "reading" and done == 1  # Each method starts by reading the clips.
-        start, end = _SHARES[stage]
+        begun += phase == "reading" and done == 1  # Each method starts by reading the clips.
+        start, end = _SHARES[phase]
         fraction = max(fraction, (begun - 1 + start + (end - start) * done / total) / methods)
-        report(JobProgress(stage=stage, done=done, total=total, fraction=round(fraction, 4)))
+        report(JobProgress(stage=phase, done=done, total=total, fraction=round(fraction, 4)))
 
     return learn(plan, workers=workers, progress=progress)
 

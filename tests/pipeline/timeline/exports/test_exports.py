@@ -47,7 +47,7 @@ def coloured(rgb, actor):
 
 def test_labels_stay_text_in_a_spreadsheet(tmp_path):
     cells = {"=1+1": "'=1+1", " @x": "' @x", "a;-2": "a;'-2", 'sit-up, "ходьба"': 'sit-up, "ходьба"', None: ""}
-    write_csv(timeline(*map(segment, cells)), tmp_path / "out.csv")
+    write_csv([("=a.mp4", timeline(*map(segment, cells)))], tmp_path / "out.csv")
     with (tmp_path / "out.csv").open(encoding="utf-8-sig", newline="") as file:
         rows = list(csv.DictReader(file))
     assert [row["label"] for row in rows] == list(cells.values())
@@ -58,6 +58,7 @@ def test_labels_stay_text_in_a_spreadsheet(tmp_path):
         "status": "unknown",
         "label": "",
         "confidence": "0.9",
+        "file": "'=a.mp4",
     }
 
 
