@@ -7,7 +7,7 @@ from pipeline.learning.datasets import open_dataset
 from pipeline.learning.training import train
 from pipeline.methods import create_method
 from pipeline.store import ModelStore
-from rendering import write_dataset
+from rendering import Actor, Scene, write_dataset, write_video
 
 
 @pytest.fixture(scope="session")
@@ -39,3 +39,17 @@ def store_root(tmp_path_factory, dataset):
 def figures(store_root):
     store = ModelStore(store_root)
     return store.load(store.resolve("figures"))
+
+
+@pytest.fixture(scope="session")
+def untrimmed(tmp_path_factory):
+    """Three videos with an annotated jumping jack between other things, and one without any."""
+    folder, rows = tmp_path_factory.mktemp("untrimmed"), ["path,label,subject,start_s,end_s"]
+    for number in range(4):
+        action, row = ("jumping-jack", "jumping-jack,{},2,4.2") if number < 3 else ("squat", "_background,{},,")
+        script = [("bend", 0, 2), (action, 2, 4.2), ("punch", 4.2, 6)]
+        scene = Scene([Actor(script, subject=10 + number)], width=180, height=144, background=number)
+        write_video(folder / f"{number}.mp4", scene)
+        rows.append(f"{number}.mp4,{row.format(f'person{number}')}")
+    (folder / "labels.csv").write_text("\n".join(rows))
+    return folder

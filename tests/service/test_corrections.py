@@ -115,10 +115,10 @@ def test_a_released_model_may_lose_its_examples_on_purpose(released, school, sch
 
 
 def test_a_model_from_words_needs_an_example_of_each_label(school, school_store, clips, problem):
-    shutil.copytree(RELEASED / "deep-store/words", school_store / "worded")
-    labels = school.admin.get("/models/worded/versions/1").json()["labels"]
-    add(school, "worded", clips["walk"], labels[0])
-    assert labels[1] in problem(school.admin.post("/models/worded/train"), 409, "missing_clips")
+    shutil.copytree(RELEASED / "deep-store/words", school_store / "spelled")
+    labels = school.admin.get("/models/spelled/versions/1").json()["labels"]
+    add(school, "spelled", clips["walk"], labels[0])
+    assert labels[1] in problem(school.admin.post("/models/spelled/train"), 409, "missing_clips")
 
 
 @pytest.mark.parametrize("twin", ["walk.", "Walk", "\N{FULLWIDTH LATIN SMALL LETTER W}alk"])

@@ -66,6 +66,13 @@ def test_recognize_answers_as_it_does_here(cluster, run_actrec, dataset, store_r
     assert spread == answers()
 
 
+def test_timelines_are_the_same_as_here(cluster, run_actrec, dataset, store_root):
+    command = "timeline", dataset / "walk", "--model=figures", f"--store={store_root}"
+    spread = run_actrec(*command, f"--scheduler={cluster[0]}").stdout
+    assert spread.count("walk (") == 3
+    assert spread == run_actrec(*command).stdout
+
+
 def test_train_makes_the_same_model(cluster, run_actrec, dataset, figures, tmp_path):
     result = run_actrec("train", dataset, QUICK, "--name=mine", f"--store={tmp_path}", f"--scheduler={cluster[0]}")
     assert result.returncode == 0, result.stderr

@@ -1,3 +1,5 @@
+import csv
+import json
 import shutil
 
 import pytest
@@ -34,6 +36,28 @@ def test_a_server_gives_the_same_table_and_file(exported, run_actrec, clips, ser
     assert result.stdout.split()[:4] == ["Start", "End", "Actor", "Action"]
     assert "1  walk (" in result.stdout
     assert (tmp_path / "a.csv").read_bytes() == (exported[0] / "a.csv").read_bytes()
+
+
+def test_many_files_make_one_table_here_and_by_a_server(run_actrec, clips, store_root, server, blank_video, tmp_path):
+    (folder := tmp_path / "videos").mkdir()
+    (folder / "a.mp4").write_text("not a video")
+    (folder / "b.ts").write_bytes(blank_video(25))
+    shutil.copy(clips["jumping-jack"], folder / "c\udcff.mp4")
+    given = "timeline", folder, tmp_path / "missing.mp4", clips["walk"]
+    here = run_actrec(*given, "--model=figures", f"--store={store_root}", "--json", f"--csv={tmp_path}/here.csv")
+    lines = [json.loads(line) for line in here.stdout.splitlines()]
+    assert [line["file"] for line in lines] == [str(file) for file in (*sorted(folder.iterdir()), *given[2:])]
+    assert (here.returncode, ["error" in line for line in lines]) == (1, [True, False, False, True, False])
+    with (tmp_path / "here.csv").open(encoding="utf-8-sig", newline="") as table:
+        labelled = [(row["file"], row["label"]) for row in csv.DictReader(table) if row["label"]]
+    assert labelled == [(rf"{folder}/c\udcff.mp4", "jumping-jack"), (str(clips["walk"]), "walk")]
+
+    there = run_actrec(*given, f"--server={server.url}", f"--csv={tmp_path}/there.csv")
+    assert (tmp_path / "there.csv").read_bytes() == (tmp_path / "here.csv").read_bytes()
+    assert there.stdout.split()[:5] == ["Start", "End", "Actor", "Action", "File"]
+    assert "Files: 3, actors: 2" in there.stdout
+    assert f"No motion in {folder}/b.ts" in there.stdout
+    assert (there.returncode, there.stderr.count(": error: ")) == (1, 2)
 
 
 def test_a_browser_plays_the_video_and_shows_labels_as_text(exported, tmp_path):
@@ -76,6 +100,7 @@ def test_a_browser_plays_the_video_and_shows_labels_as_text(exported, tmp_path):
         (["--csv={}/absent/a.csv"], "folder that does not exist"),
         (["--vtt={}"], "is a folder"),
         (["--csv={}/other.mp4"], "a video's name"),
+        (["{}/link.mp4", "--vtt={}/a.vtt"], "made for one video"),
     ],
 )
 def test_a_bad_output_is_refused_before_any_work(run_actrec, clips, tmp_path, options, cause):
