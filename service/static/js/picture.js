@@ -36,24 +36,26 @@ export class Picture {
     });
   }
 
-  /** Each of `actors` has a number, a `label`, a `confidence` and a `box` in a picture of the given size. */
-  drawBoxes(actors, { width, height } = {}) {
-    const boxes = actors.map(({ box, ...actor }) =>
-      element(
-        "div",
-        {
-          // With no room above or beside, the caption goes inside or the other way.
-          class: ["box", box.y < 0.08 * height && "topmost", box.x > 0.7 * width && "rightmost", box.x + box.width < 0.3 * width && "leftmost"].filter(Boolean).join(" "),
-          "--colour": colourOf(actor.label),
-          "--x": share(box.x, width),
-          "--y": share(box.y, height),
-          "--width": share(box.width, width),
-          "--height": share(box.height, height),
-        },
-        element("span", {}, element("span", { class: "number" }, String(actor.actor)), actionText(actor)),
-      ),
-    );
-    const skeletons = actors.map(({ label, box }) => box.keypoints && skeleton(box.keypoints, colourOf(label), { width, height }));
-    fill(this.#root.querySelector(".boxes"), skeletons, boxes);
+  /** Each of `actors` has a number, a `label`, a `confidence` and a `box` in a picture of this `size`. */
+  drawBoxes(actors, size) {
+    const skeletons = actors.map(({ label, box }) => box.keypoints && skeleton(box.keypoints, colourOf(label), size));
+    fill(this.#root.querySelector(".boxes"), skeletons, actors.map((actor) => captionedBox(actor, size)));
   }
+}
+
+export function captionedBox({ box, ...actor }, { width, height }) {
+  // With no room above or beside, the caption goes inside or the other way.
+  const edges = [box.y < 0.08 * height && "topmost", box.x > 0.7 * width && "rightmost", box.x + box.width < 0.3 * width && "leftmost"];
+  return element(
+    "div",
+    {
+      class: ["box", ...edges].filter(Boolean).join(" "),
+      "--colour": colourOf(actor.label),
+      "--x": share(box.x, width),
+      "--y": share(box.y, height),
+      "--width": share(box.width, width),
+      "--height": share(box.height, height),
+    },
+    element("span", {}, element("span", { class: "number" }, String(actor.actor)), actionText(actor)),
+  );
 }

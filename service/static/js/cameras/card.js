@@ -2,10 +2,10 @@
 
 import { addressOf } from "../address.js";
 import { requestBlob } from "../api.js";
-import { colourOf } from "../colours.js";
 import { button, element, fill, paragraph } from "../dom.js";
 import { drawPicture } from "../lazy-picture.js";
-import { actionText, actorName, versionName } from "../wording.js";
+import { captionedBox } from "../picture.js";
+import { actionName, versionName } from "../wording.js";
 import { openZoneEditor, outlines } from "./zones.js";
 
 const STATES = { starting: "Starting", connected: "Watching", disconnected: "Disconnected", frozen: "Frozen", finished: "Finished", failed: "Failed" };
@@ -14,10 +14,11 @@ export class CameraCard {
   #camera;
   #canvas = element("canvas", { role: "img" });
   #zones = element("div", { class: "zones" });
-  #frame = element("div", { class: "picture veiled" }, this.#canvas, this.#zones);
+  #captions = element("div", { class: "boxes captions", "aria-hidden": true });
+  #frame = element("div", { class: "picture veiled" }, this.#canvas, this.#zones, this.#captions);
   #curtain = paragraph("", "curtain");
   #state = element("span", { class: "badge", role: "status" });
-  #people = element("div", { class: "chips" });
+  #people = paragraph("", "clipped");
   #detail = paragraph("", "notice");
   #about = paragraph("", "hint");
 
@@ -43,8 +44,10 @@ export class CameraCard {
     const isWatched = state === "connected";
     this.#setState(STATES[state] ?? state, isWatched);
     this.#detail.textContent = detail ?? "";
-    const person = (actor) => element("span", { class: "chip tinted", "--colour": colourOf(actor.label) }, `${actorName(actor.actor)}: ${actionText(actor)}`);
-    fill(this.#people, isWatched && (actors.length ? actors.map(person) : "Nobody in view"));
+    const people = `${actors.length} ${actors.length === 1 ? "person" : "people"}: ${[...new Set(actors.map(actionName))].join(", ")}`;
+    this.#people.textContent = isWatched ? (actors.length ? people : "Nobody in view") : "";
+    // The server draws the boxes and skeletons, which keeps them in step with its picture.
+    fill(this.#captions, actors.map((actor) => captionedBox(actor, camera)));
     fill(this.#zones, outlines(zones));
     const facts = [source, model && versionName(model), isWatched && `${Math.round(fps)} pictures a second`, alerts.length && `alerts: ${alerts.join(", ")}`];
     this.#about.textContent = facts.filter(Boolean).join(" · ");
@@ -52,7 +55,7 @@ export class CameraCard {
 
   showUnknown() {
     this.#setState("Unknown", false);
-    fill(this.#people);
+    this.#people.textContent = "";
   }
 
   /** Only while it is on the screen, because each picture costs the server time that its cameras need. */

@@ -119,7 +119,7 @@ function redraw() {
   hint.textContent =
     chosen === undefined
       ? "Name a zone, then press the picture at each of its corners."
-      : `Press the picture at each corner of ${chosen}, at least ${MIN_CORNERS} in all. Drag a corner to move it.`;
+      : `Press the picture at each corner of ${chosen}, at least ${MIN_CORNERS} in all. Drag a corner to move it. A person is in the zone when the middle of their box is.`;
   byId("zone-where").textContent = `Put these lines under “${camera.name}:” in the cameras file. The server picks up the change.`;
   resetCopy();
 }

@@ -1,5 +1,6 @@
 // One clip in an action's card, in whichever state it is.
 
+import { addressOf } from "../address.js";
 import { requestBlob } from "../api.js";
 import { button, element, paragraph } from "../dom.js";
 import { announce } from "../feedback.js";
@@ -15,7 +16,9 @@ export function clipTile(lesson, clip, attempt) {
   const faces = {
     waiting: () => face("Uploading…"),
     // The button is at the bottom, so that the second half of a double click on × meets nothing.
-    removed: () => face("Removed", named("Undo", () => lesson.send(clip), { "aria-label": `Undo removing ${filename}` })),
+    // An upload cannot say which person an alert was about, so only the alert can bring its clip back.
+    removed: () =>
+      face("Removed", clip.person ? element("a", { href: addressOf("alerts") }, "Answer its alert to undo") : named("Undo", () => lesson.send(clip), { "aria-label": `Undo removing ${filename}` })),
     failed: () =>
       face(
         element("span", { role: "alert" }, whyFailed(clip)),
