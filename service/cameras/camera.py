@@ -172,10 +172,12 @@ class Camera:
         self._seen = {n: each for n, each in self._seen.items() if each.box.time_s > shot.time_s - _REMEMBERED_S}
         self._seen |= present
         self._began_s = {actor: began_s for actor, began_s in self._began_s.items() if actor in self._seen}
-        # A brief action may start and end between two pictures, so it is known only from its events.
+        # A brief action may start and end between two pictures, so it is known only from its events. The late end of
+        # someone who has gone would pass for a new action.
         announced = []
         for event in events:
-            if event.actor in self._seen and event.start_s is not None:
+            known = self._seen if event.type == "start" else present
+            if event.actor in known and event.start_s is not None:
                 self._began_s[event.actor] = event.start_s
                 said = {name: getattr(event, name) for name in ("status", "label", "confidence", "repetitions")}
                 announced.append(self._seen[event.actor].model_copy(update=said))

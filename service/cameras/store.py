@@ -60,11 +60,7 @@ class EventStore:
             self._database.touch(PRIVATE_FILE)
         with self._transaction() as db:
             db.executescript(_SCHEMA)
-        # The free pages and the journal that this leaves behind take the next alerts, even once the disk is full.
-        with suppress(StorageError):
-            for statement in (f"INSERT INTO reserve VALUES (randomblob({_RESERVE_BYTES}))", "DELETE FROM reserve"):
-                with self._transaction() as db:
-                    db.execute(statement)
+        self._reserve()
 
     def add(self, event: AlertEvent, deliveries: Sequence[Delivery], recorded_by_s: float) -> None:
         row = event.id, event.time.timestamp(), event.camera, event.alert, event.label, event.model_dump_json()
@@ -163,12 +159,24 @@ class EventStore:
         for name in list_names(self._media):
             if name.partition(".")[0] not in known:
                 (self._media / name).unlink(missing_ok=True)
+        self._reserve()
         self._make_room(0, retention)
         for (event_id,) in self._select("SELECT id FROM events WHERE recorded_by_s BETWEEN 1 AND ?", time.time()):
             if not self.path(event_id, ".mp4").exists():
                 self.change(event_id, clip=None)
             with self._transaction() as db:
                 db.execute("UPDATE events SET recorded_by_s = 0 WHERE id = ?", (event_id,))
+
+    def _reserve(self) -> None:
+        """The free pages and the journal that this leaves behind take the next alerts, even once the disk is full."""
+        with suppress(StorageError):
+            ((free_bytes,),) = self._select(
+                "SELECT freelist_count * page_size FROM pragma_freelist_count, pragma_page_size"
+            )
+            if free_bytes < _RESERVE_BYTES * 3 // 4:
+                for statement in (f"INSERT INTO reserve VALUES (randomblob({_RESERVE_BYTES}))", "DELETE FROM reserve"):
+                    with self._transaction() as db:
+                        db.execute(statement)
 
     def _make_room(self, size: int, retention: Retention) -> bool:
         """The oldest snapshots and clips go. Their events stay."""

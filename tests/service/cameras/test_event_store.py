@@ -46,6 +46,17 @@ def test_old_events_go_with_their_files_but_what_is_owed_stays(store):
     assert store.deliveries() == [owed]
 
 
+def test_room_for_a_full_disk_is_set_aside_again_as_events_use_it(store):
+    def add(numbers):
+        for each in map(event, numbers):
+            store.add(each, [], 0)
+        return sum(path.stat().st_size for path in store.folder.glob("*.sqlite3*"))
+
+    add(range(250))
+    store.sweep(Retention())
+    assert add([]) == add(range(250, 350))
+
+
 async def first_deliveries(outbox, count, refused=()):
     taken = asyncio.Queue()
 
