@@ -101,6 +101,7 @@ def bad_cameras_and_full_disk(card: Scorecard) -> None:
         (disk := site.folder / "disk").mkdir()
         with site.serving(store=disk / "store", command=[*ON_SMALL_DISK, disk, *ACTREC]) as server:
             await_cameras(server)
+            time.sleep(7)  # A slow start is an outage too, and a fault right after it would count as the same one.
             faults |= {name: name for name in names}
             since_s = time.time()
             for name in names:
