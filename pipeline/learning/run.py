@@ -20,7 +20,7 @@ from pipeline.learning.feature_cache import FeatureCache
 from pipeline.learning.progress import ProgressCallback, TrainingPhase
 from pipeline.learning.protocols import Plan, Split
 from pipeline.learning.report import Outcome
-from pipeline.learning.samples import Sample, skip
+from pipeline.learning.samples import Sample, skip, untimed_notes
 from pipeline.methods import Method, create_method
 from pipeline.processes.workers import Call, ClusterError, Shipped, Workers, local_workers
 from pipeline.recognition.recognizer import Recognizer, without_actor
@@ -73,6 +73,7 @@ class TrainingRun:
                 self.notes.append(f"{first.actors.nobody} in many of the clips, so the method is {self.method.name}.")
             else:
                 self.method = first
+        self.notes += untimed_notes(readable)
         whole = {each.source for each in readable if each.span_s == WHOLE or each.clip.person}
         videos = {
             each.source: Sample(replace(each.clip, label=BACKGROUND, start_s=None, end_s=None), each.source)

@@ -45,6 +45,20 @@ def truncation_notes(samples: Iterable[Sample]) -> list[str]:
     return [f"{title} is cut short, so only its start was used. Check that it shows the action." for title in titles]
 
 
+def untimed_notes(samples: Sequence[Sample]) -> list[str]:
+    """Among stretches, a row without times is more likely an untrimmed video than a cut clip."""
+    notes = []
+    for label in sorted({sample.clip.label for sample in samples} - {BACKGROUND}):
+        own = [sample for sample in samples if sample.clip.label == label]
+        whole = sorted(sample.clip.name for sample in own if sample.span_s == (0, math.inf))
+        if 0 < 2 * len(whole) < len(own):
+            notes.append(
+                f"Most rows of {label} have times. Those without, such as {whole[0]}, teach their whole video as "
+                f"{label}: {len(whole)}. Unless they are cut clips, give them start_s and end_s, or remove them."
+            )
+    return notes
+
+
 def identify(dataset: Dataset, progress: ProgressCallback) -> tuple[list[Sample], list[SkippedClip]]:
     """Each distinct clip once, in an order that depends on neither file names nor the order of the listing."""
     skipped = list(dataset.skipped)

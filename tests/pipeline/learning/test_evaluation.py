@@ -3,10 +3,11 @@ from pathlib import Path
 
 import pytest
 
+from pipeline.features.interface import DataSize
 from pipeline.learning.datasets import LabelledClip, open_dataset
 from pipeline.learning.evaluation import evaluate_method, evaluate_model
 from pipeline.learning.report import Outcome, tally
-from pipeline.methods import create_method
+from pipeline.methods import Method, create_method
 from pipeline.recognition.clip import recognize
 from pipeline.results import Verdict
 from pipeline.store import ModelStore
@@ -58,6 +59,15 @@ def test_a_clip_without_motion_counts_as_wrong(folder, add_still, quick):
         report = evaluate_method(clips, METHOD, **quick).report
     assert (report.protocol, report.total, report.no_motion, report.optimistic) == ("folds", 10, 1, True)
     assert "walk/still.mp4" in [each.clip for each in report.misread]
+    assert any(note.endswith("count as wrong: 1.") for note in report.notes)
+
+
+def test_settings_suit_the_training_side_and_not_the_whole_dataset(dataset, quick, monkeypatch):
+    sizes, resolve = [], Method.resolve
+    monkeypatch.setattr(Method, "resolve", lambda method, size: sizes.append(size) or resolve(method, size))
+    with open_dataset(dataset) as clips:
+        evaluate_method(clips, METHOD, "one-shot", **quick)
+    assert sizes == [DataSize(3, 3)]
 
 
 def test_one_clip_per_class_has_no_accuracy(unseen, quick):

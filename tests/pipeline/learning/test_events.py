@@ -9,7 +9,7 @@ from pipeline.learning.event_evaluation import events_of_method, events_of_model
 from pipeline.learning.events.detection import Detection, Detections, detect
 from pipeline.learning.events.scoring import WatchedVideo, labels_to_score, match, operating_point
 from pipeline.learning.protocols import can_find_events, plan_cross_validation, plan_whole_videos
-from pipeline.learning.samples import Sample
+from pipeline.learning.samples import Sample, untimed_notes
 from pipeline.methods import create_method
 from pipeline.results import VideoInfo
 from pipeline.store import Provenance
@@ -118,6 +118,13 @@ def test_bad_rows_are_listed_and_cost_nothing_else(figures, untrimmed, quick, tm
     report = events_of_model(Dataset(clips), figures, Provenance(clip_hashes=[], subjects=[]), **quick)
     assert (report.videos, report.events, report.found) == (1, 1, 1)
     assert [each.clip for each in report.skipped] == ["0.mp4 (60 s to 61 s)", "broken.mp4"]
+
+
+def test_training_points_out_a_row_that_lacks_the_times_of_its_fellows():
+    rows = [row("fall", 1, 2), row("fall", 1, 2, source="b"), row("fall", source="c"), row("walk", source="d")]
+    (note,) = untimed_notes(rows)
+    assert note.startswith("Most rows of fall have times. Those without, such as c,")
+    assert untimed_notes(rows[1:]) == []
 
 
 def test_a_method_is_cross_validated_by_events(untrimmed, quick):
