@@ -139,6 +139,7 @@ class Span(Activity):
 
 class Segment(Span):
     boxes: list[TimedBox] = Field(description="About five a second, from the segment's start to its end.")
+    repetition_times_s: list[float] = Field(default=[], description="When each was complete; at most the last 1000.")
 
 
 class Timeline(Result):

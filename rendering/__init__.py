@@ -5,6 +5,7 @@ from rendering.clips import render_clip, write_dataset
 from rendering.encoding import encode_video, write_video
 from rendering.scene import Box, Scene
 from rendering.script import Actor, Facing, Step
+from rendering.sets import render_set
 from rendering.subject import Subject
 
 __all__ = [
@@ -17,6 +18,7 @@ __all__ = [
     "Subject",
     "encode_video",
     "render_clip",
+    "render_set",
     "write_dataset",
     "write_video",
 ]

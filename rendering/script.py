@@ -23,6 +23,8 @@ class Step(NamedTuple):
     start_s: float
     end_s: float
     facing: Facing | None = None
+    phases: tuple[float, float] | None = None
+    """The cycles done by its start and by its end, for an action on the spot. This overrides the subject's tempo."""
 
 
 class Stance(NamedTuple):
@@ -65,7 +67,7 @@ class Actor:
         step = self._steps[index]
         elapsed_s = time_s - step.start_s
         pose, yaw = self._pose(step, time_s), _YAW_DEGREES[_facing(step)]
-        if index and elapsed_s < _transition_s(step):
+        if index and elapsed_s < _transition_s(step) and not _continues(self._steps[index - 1], step):
             before, share = self._steps[index - 1], ease(elapsed_s / _transition_s(step))
             pose = blend(self._pose(before, time_s), pose, share)
             yaw += (1 - share) * (_YAW_DEGREES[_facing(before)] - yaw)
@@ -74,7 +76,10 @@ class Actor:
     def _pose(self, step: Step, time_s: float) -> Pose:
         action, subject = ACTIONS[step.action], self.subject
         elapsed_s = time_s - step.start_s
-        if action.cycle_s is None:
+        if step.phases:
+            first, last = step.phases
+            phase = (first + (last - first) * min(elapsed_s / (step.end_s - step.start_s), 1)) % 1
+        elif action.cycle_s is None:
             # Tempo stretches time about the middle, which keeps a reversed action an exact reverse.
             phase = 0.5 + (elapsed_s / (step.end_s - step.start_s) - 0.5) * subject.tempo
         else:
@@ -96,6 +101,10 @@ class Actor:
 
 def _facing(step: Step) -> Facing:
     return step.facing or ("front" if ACTIONS[step.action].frontal else "right")
+
+
+def _continues(before: Step, step: Step) -> bool:
+    return bool(before.action == step.action and before.phases and step.phases and before.phases[1] == step.phases[0])
 
 
 def _transition_s(step: Step) -> float:

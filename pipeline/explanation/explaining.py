@@ -15,6 +15,7 @@ from pipeline.results import Explanation, VideoInfo
 from pipeline.video.frame import Frame, FrameParameters, Source
 
 _EXPLAINERS = {
+    "pose": "pipeline.explanation.pose:PoseExplainer",
     "flow-grid": "pipeline.explanation.motion_fisher:FlowExplainer",
     "motion-fisher": "pipeline.explanation.motion_fisher:MotionExplainer",
     "fuzzy-logpolar": "pipeline.explanation.fuzzy_logpolar:LogPolarExplainer",

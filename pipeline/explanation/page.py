@@ -50,7 +50,8 @@ def _byline(recognition: Recognition) -> str:
     model, video = recognition.model, recognition.video
     confidence = [] if recognition.confidence is None else [f"Confidence {recognition.confidence:.0%}"]
     footage = f"{video.width} x {video.height}, {video.duration_s:.1f} s"
-    return "  ·  ".join([*confidence, f"{model.name}:{model.version} ({model.method})", footage])
+    repetitions = [f"Repetitions: {recognition.repetitions}"] if recognition.repetitions else []
+    return "  ·  ".join([*confidence, *repetitions, f"{model.name}:{model.version} ({model.method})", footage])
 
 
 def _card(title: str, caption: str, picture: Image.Image) -> Image.Image:

@@ -8,7 +8,6 @@ import numpy as np
 from pipeline.actors.view import View
 from pipeline.arrays import Array, Floats, NamedArrays
 from pipeline.features.interface import Describer, Features, Step
-from pipeline.features.motion_fisher import descriptors
 from pipeline.features.motion_fisher.descriptors import BINS, FLIP_X
 from pipeline.features.motion_fisher.patch import PatchFlow
 
@@ -28,9 +27,7 @@ class FlowGrid(PatchFlow, Features, Describer):
     def push(self, view: View) -> list[Step]:
         if view.is_resting:
             return [Step(view.time_s, np.zeros((_CELLS, _CELLS, BINS), np.float32))]
-        motion, travel, speed_per_px = self.measure(view)
-        cells = descriptors.describe_cells(motion, self.patch_px, travel, self.kept_travel, speed_per_px)
-        return [Step(view.time_s, coarse_flow(cells))]
+        return [Step(view.time_s, coarse_flow(self.cells(view)))]
 
     def mirror(self, steps: Array) -> Array:
         return steps[:, :, ::-1][..., FLIP_X]

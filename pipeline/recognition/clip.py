@@ -17,6 +17,7 @@ from pipeline.features.stream import Observation
 from pipeline.recognition.long_clip import LongClip
 from pipeline.recognition.prominence import collect_leads
 from pipeline.recognition.recognizer import DEFAULT_THRESHOLD, Model, Recognizer, without_actor
+from pipeline.recognition.repetitions import RepetitionCounter
 from pipeline.results import Action, Recognition, Verdict
 from pipeline.video.frame import Frame, Source
 
@@ -31,6 +32,7 @@ Watching = TypeVar("Watching", bound=Observer)
 @dataclass
 class _Actor(Generic[Watching]):
     pool: RunningPool
+    counter: RepetitionCounter
     observers: Sequence[Watching]
     start_s: float | None = None
     end_s: float = 0.0
@@ -40,6 +42,7 @@ class _Actor(Generic[Watching]):
         view, self.number = observation.view, observation.view.actor
         self.start_s, self.end_s = view.pair.previous.time_s if self.start_s is None else self.start_s, view.time_s
         self.pool.extend([step.values for step in observation.steps])
+        self.counter.push(observation)
         for observer in self.observers:
             observer.push(view, observation.steps)
 
@@ -88,16 +91,22 @@ def judge_observations(
             long_clip.push(observation)
             yield observation
 
-    leads = collect_leads(shared(), lambda: _Actor(RunningPool(recognizer.encode), observers()), _Actor.collect)
+    leads = collect_leads(
+        shared(),
+        lambda: _Actor(RunningPool(recognizer.encode), RepetitionCounter(recognizer.method), observers()),
+        _Actor.collect,
+    )
     if not leads:
         return without_actor(recognizer.method.classifier.score_type), Grounds(None, ())
     pooled = merge([lead.pool for lead in leads])
     verdict = recognizer.judge(pooled, threshold=threshold)
+    repetitions = sum(lead.counter.total(verdict.label) for lead in leads) or None
+    verdict = verdict.model_copy(update={"repetitions": repetitions})
     if long_clip.is_long:
         verdict = long_clip.verdict(verdict, [lead.number for lead in leads])
     elif verdict.label:
         start_s, end_s = min(lead.start_s or 0 for lead in leads), max(lead.end_s for lead in leads)
-        action = Action(label=verdict.label, start_s=round(start_s, 3), end_s=round(end_s, 3))
+        action = Action(label=verdict.label, start_s=round(start_s, 3), end_s=round(end_s, 3), repetitions=repetitions)
         verdict = verdict.model_copy(update={"actions": [action]})
     return verdict, Grounds(pooled, leads[0].observers)
 
@@ -116,9 +125,13 @@ def try_out(recognizer: Recognizer) -> Verdict:
     # A person finder sees nobody in these frames, so the views are made up as well.
     joints = np.random.default_rng(0).normal(size=(len(NAMES), 3))
     pose, steps = Pose(10 * joints[:, :2], joints, np.ones(len(NAMES)), 1.0), []
+    counter = RepetitionCounter(recognizer.method)
     for index, (previous, frame) in enumerate(pairwise(frames)):
         box = Box(10 + 4 * index, 20, 28 + 4 * index, 80)
-        steps += describer.push(View(1, FramePair(frame, previous), box.left + 9, 50.0, 60.0, 50.0, box, pose=pose))
+        view = View(1, FramePair(frame, previous), box.left + 9, 50.0, 60.0, 50.0, box, pose=pose)
+        counter.push(observation := Observation(view, describer.push(view)))
+        steps += observation.steps
+    counter.total(None)
     if not (steps := steps + describer.flush()):
         return without_actor(recognizer.method.classifier.score_type)
     return recognizer.judge_runs([np.stack([step.values for step in steps])])

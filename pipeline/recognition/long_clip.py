@@ -1,7 +1,7 @@
 """The verdict on a clip much longer than the model's examples, where an average would hide a brief action."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection
 
 from pipeline.features.stream import Observation
@@ -69,12 +69,25 @@ class LongClip:
         own = [change for change in self._ended if change.span.actor in leads]
         candidates = striking if striking or average.label or self._recognizer.windows_s is None else own
         if not candidates or (average.label and not self._is_backdrop(average.label)):
-            return average.model_copy(update={"actions": actions})
+            # Among several actions that repeat, the count over the whole time may be another's.
+            is_mixed = any((each.repetitions or 0) > 1 and each.label != average.label for each in actions)
+            in_spans = self._repetitions(average.label)
+            repetitions = in_spans if average.label and is_mixed else average.repetitions or in_spans
+            return average.model_copy(update={"actions": actions, "repetitions": repetitions})
         best = max(candidates, key=lambda each: (evidence[str(each.span.label)], each.span.confidence))
         assert best.scores is not None
         label, scores = best.span.label, self._recognizer.ranked(best.scores)
         fields = {"label": label, "best_match": label, "confidence": best.span.confidence, "actions": actions}
-        return average.model_copy(update={**fields, "status": "recognized", "scores": scores})
+        return average.model_copy(
+            update={**fields, "status": "recognized", "scores": scores, "repetitions": self._repetitions(label)}
+        )
+
+    def _repetitions(self, label: str | None) -> int | None:
+        """Of the actor who did most: two people's ten are not twenty."""
+        counts: Counter[int] = Counter()
+        for span, *_ in self._ended:
+            counts[span.actor] += span.repetitions or 0 if span.label == label else 0
+        return max(counts.values(), default=0) or None
 
     def _is_backdrop(self, label: str) -> bool:
         found = self._recognizer.arrays.get("is_backdrop")

@@ -28,6 +28,7 @@ class Change(NamedTuple):
     has_ended: bool
     scores: Floats | None = None
     """Those of its most confident window."""
+    repetition_times_s: tuple[float, ...] = ()
 
 
 @dataclass

@@ -10,7 +10,9 @@ from pipeline.features.interface import Step
 from pipeline.features.pooling import pool_statistics
 from pipeline.features.stream import Observation
 from pipeline.recognition.recognizer import Assessment, Recognizer
+from pipeline.recognition.repetitions import LONGEST_REST_S, RepetitionCounter
 from pipeline.recognition.segmenter import Change, Segmenter
+from pipeline.results import Span
 
 _HOP_S, _RESTING_HOP_S = 0.15, 0.45
 """An actor is judged at most this often."""
@@ -23,13 +25,14 @@ _FEWEST_STEPS, _BRIEF_STEPS = 6, 20
 
 
 class ActorWindows:
-    """A window for each actor in view."""
+    """A window for each actor in view, and a count of repetitions that outlasts their pauses."""
 
     def __init__(
         self, recognizer: Recognizer, threshold: float, segmenter: Callable[..., Segmenter] = Segmenter
     ) -> None:
         self._recognizer, self._threshold, self._segmenter = recognizer, threshold, segmenter
         self.open: dict[int, ActorWindow] = {}
+        self._counters: dict[int, RepetitionCounter] = {}
 
     def push(self, observation: Observation) -> list[Change]:
         view, steps, is_last = observation
@@ -37,9 +40,23 @@ class ActorWindows:
             # The previous frame may be from before a gap in the timestamps.
             start_s = max(view.pair.previous.time_s, view.time_s - 0.5)
             self.open[view.actor] = ActorWindow(self._recognizer, view.actor, self._threshold, start_s, self._segmenter)
-        window = self.open[view.actor]
+            self._counters = {
+                actor: counter
+                for actor, counter in self._counters.items()
+                if (actor in self.open and actor != view.actor) or counter.movement.latest_s > start_s - LONGEST_REST_S
+            }
+            self._counters.setdefault(view.actor, RepetitionCounter(self._recognizer.method))
+        window, counter = self.open[view.actor], self._counters[view.actor]
+        counter.push(observation, window.segmenter.span(view.time_s) if counter.movement.is_full else None)
         changes = [change for step in steps for change in window.push(step, is_resting=view.is_resting)]
-        return changes + self.open.pop(view.actor).close(view.time_s) if is_last else changes
+        if is_last:
+            changes += self.open.pop(view.actor).close(view.time_s)
+        return [counter.counted(change) for change in changes]
+
+    def span(self, actor: int, end_s: float) -> Span:
+        """What an actor in view is doing, with the repetitions of their set so far."""
+        span = self.open[actor].segmenter.span(end_s)
+        return span.model_copy(update={"repetitions": self._counters[actor].so_far(span)})
 
 
 class ActorWindow:

@@ -2,15 +2,13 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
-from pipeline.actors.person.joints import NAMES
+from pipeline.actors.person.joints import named_joints
 from pipeline.actors.view import Box, Pose
 from pipeline.features.stream import Observation
 from pipeline.recognition.recognizer import DEFAULT_THRESHOLD, Recognizer
 from pipeline.recognition.segmenter import Change
 from pipeline.recognition.window import ActorWindows
-from pipeline.results import Keypoint, LiveActor, TimedBox
+from pipeline.results import LiveActor, TimedBox
 from pipeline.video.frame import Frame
 
 
@@ -50,11 +48,11 @@ class TimelineBuilder:
         poses = self._features.actors.latest_poses()
         return [
             LiveActor(
-                **window.segmenter.span(frame.time_s).model_dump(exclude={"start_s", "end_s"}),
+                **self._windows.span(actor, frame.time_s).model_dump(exclude={"start_s", "end_s"}),
                 box=self._displayed(box, poses.get(actor), frame),
             )
             for actor, box in self._features.actors.latest_boxes().items()
-            if (window := self._windows.open.get(actor))
+            if actor in self._windows.open
         ]
 
     def _digest(self, observations: list[Observation]) -> Update:
@@ -67,15 +65,7 @@ class TimelineBuilder:
 
     def _displayed(self, box: Box, pose: Pose | None, frame: Frame) -> TimedBox:
         left, top, right, bottom = (int(side * frame.displayed_per_px) for side in box)
-        keypoints = _keypoints(pose, frame) if self._with_keypoints else None
+        keypoints = None
+        if self._with_keypoints:
+            keypoints = named_joints(pose.points * frame.displayed_per_px, pose.visibility) if pose else {}
         return TimedBox(round(frame.time_s, 3), left, top, max(right - left, 1), max(bottom - top, 1), keypoints)
-
-
-def _keypoints(pose: Pose | None, frame: Frame) -> dict[str, Keypoint]:
-    if pose is None:
-        return {}
-    rows = np.column_stack([pose.points * frame.displayed_per_px, pose.visibility]).tolist()
-    return {
-        name: Keypoint(round(x, 1), round(y, 1), round(visibility, 2))
-        for name, (x, y, visibility) in zip(NAMES, rows, strict=True)
-    }

@@ -58,7 +58,7 @@ class LiveTimeline:
     def _events(self, update: Update) -> list[Event]:
         spans = [
             (span.model_copy(update={"actor": self._number(span.actor)}), has_ended)
-            for span, has_ended, _ in update.changes
+            for span, has_ended, *_ in update.changes
             if span.label is not None
         ]
         for span, has_ended in spans:

@@ -8,6 +8,7 @@ from operator import attrgetter
 from time import perf_counter
 
 from pipeline.recognition.recognizer import Model
+from pipeline.recognition.segmenter import Change
 from pipeline.results import Segment, Span, TimedBox, Timeline
 from pipeline.timeline.builder import TimelineBuilder, Update
 from pipeline.video.frame import Source
@@ -36,7 +37,7 @@ def build_timeline(
         yield builder.flush()
 
     paths: dict[int, list[TimedBox]] = defaultdict(list)
-    spans: list[Span] = []
+    ended: list[Change] = []
     for update in updates():
         for actor, box in update.boxes:
             path = paths[actor]
@@ -44,13 +45,17 @@ def build_timeline(
             if len(path) > 1 and path[-1].time_s - path[-2].time_s < _BOX_INTERVAL_S > box.time_s - path[-1].time_s:
                 path.pop()
             path.append(box)
-        spans += [change.span for change in update.changes if change.has_ended]
+        ended += [change for change in update.changes if change.has_ended]
 
-    spans.sort(key=attrgetter("start_s", "actor"))
-    numbers = {actor: number for number, actor in enumerate(dict.fromkeys(span.actor for span in spans), 1)}
+    ended.sort(key=attrgetter("span.start_s", "span.actor"))
+    numbers = {actor: number for number, actor in enumerate(dict.fromkeys(each.span.actor for each in ended), 1)}
     segments = [
-        Segment(**{**dict(span), "actor": numbers[span.actor]}, boxes=_boxes_during(span, paths[span.actor]))
-        for span in spans
+        Segment(
+            **{**dict(span), "actor": numbers[span.actor]},
+            boxes=_boxes_during(span, paths[span.actor]),
+            repetition_times_s=list(times_s),
+        )
+        for span, _, _, times_s in ended
     ]
     elapsed_ms = round(1000 * (perf_counter() - started_s), 2)
     return Timeline(

@@ -13,6 +13,7 @@ import actrec
 from actrec.batch import Answer, answer_of, find_videos
 from pipeline.results import Recognition
 from pipeline.store import DEFAULT_STORE
+from pipeline.timeline.exports.wording import repetitions_text
 from service.cli.options import (
     FpsOption,
     JsonOption,
@@ -101,4 +102,5 @@ def _describe(answer: Recognition) -> str:
             verdict = f"unknown (nearest: {answer.best_match}, {answer.confidence:.0%})"
         case "no_motion":
             verdict = "no motion"
+    verdict += repetitions_text(answer.repetitions)
     return f"{verdict}; the file is cut short" if answer.video.truncated else verdict

@@ -47,8 +47,9 @@ def timeline(
     csv: Annotated[Path | None, typer.Option("--csv", metavar="OUT", help="Save the segments as a table.")] = None,
     vtt: Annotated[Path | None, typer.Option("--vtt", metavar="OUT", help="Save them as WebVTT subtitles.")] = None,
     video: Annotated[
-        Path | None, typer.Option("--video", metavar="OUT.mp4", help="Save the video with boxes and labels on it.")
+        Path | None, typer.Option("--video", metavar="OUT.mp4", help="Save the video with people and labels marked.")
     ] = None,
+    keypoints: Annotated[bool, typer.Option("--keypoints", help="Add the joints to each box of the JSON.")] = False,
     as_json: JsonOption = False,
 ) -> None:
     """Tell who did what, and when, in videos of any length.
@@ -63,7 +64,7 @@ def timeline(
         raise typer.BadParameter(f"it is made for one video, and {len(files)} were given.", param_hint=option)
     for source in {files[0], *paths}:
         check_outputs({"--csv": csv, "--vtt": vtt, "--video": video}, source=source)
-    settings = read_settings(store=store)
+    settings, with_joints = read_settings(store=store), keypoints or video is not None
 
     # One named video is not worth starting a worker for, and its fault is the command's.
     is_lone = not scheduler and len(files) == 1 and files[0] == spelled_on_disk(paths[0])
@@ -80,18 +81,21 @@ def timeline(
         if is_lone and server:
             with show_video_progress("Waiting for the server", None) as progress:
                 progress(0)
-                answers = [client.timeline(files[0], model=model, fps=fps, threshold=threshold)]
+                answers = [client.timeline(files[0], model=model, fps=fps, threshold=threshold, keypoints=with_joints)]
         elif is_lone:
             with show_video_progress("Analysing", claimed_duration_s(files[0])) as progress:
-                answers = [loaded.timeline(files[0], fps=fps, threshold=threshold, progress=progress)]
+                answers = [
+                    loaded.timeline(files[0], fps=fps, threshold=threshold, keypoints=with_joints, progress=progress)
+                ]
         else:
-            answers = stack.enter_context(closing(many(files, fps=fps, threshold=threshold)))
+            answers = stack.enter_context(closing(many(files, fps=fps, threshold=threshold, keypoints=with_joints)))
         for number, (file, answer) in enumerate(zip(files, answers, strict=True), 1):
             if isinstance(answer, Timeline):
                 done.append((str(file), answer if video else _without_boxes(answer)))
+            shown = _without_joints(answer) if video and not keypoints and isinstance(answer, Timeline) else answer
             # A closed pipe must not cost the files, nor a full disk the answer.
             try:
-                _announce(file, answer, None if is_lone else f"{number}/{len(files)}", as_json=as_json)
+                _announce(file, shown, None if is_lone else f"{number}/{len(files)}", as_json=as_json)
             except OSError as error:
                 if not (csv or vtt or video):
                     raise
@@ -121,6 +125,10 @@ def timeline(
 def _without_boxes(result: Timeline) -> Timeline:
     """They are nearly all of its size, and no table has them."""
     return result.model_copy(update={"segments": [each.model_copy(update={"boxes": []}) for each in result.segments]})
+
+
+def _without_joints(result: Timeline) -> Timeline:
+    return Timeline(**result.model_dump(exclude={"segments": {"__all__": {"boxes": {"__all__": {"keypoints"}}}}}))
 
 
 def _announce(file: Path, answer: Timeline | Failure, place: str | None, *, as_json: bool) -> None:

@@ -9,6 +9,7 @@ import typer
 from threadpoolctl import threadpool_limits
 
 from pipeline.timeline.events import Event
+from pipeline.timeline.exports.wording import repetitions_text
 from service.cli.options import DEFAULT_STORE, JsonOption, ModelOption, StoreOption, ThresholdOption, load_model
 from service.cli.terminal import printable
 from service.settings import read_settings
@@ -69,6 +70,7 @@ def _line(event: Event) -> str:
     if event.label is not None:
         lasted = "" if event.duration_s is None else f" after {event.duration_s:.1f} s"
         parts[-1] = f"{event.type:5}  actor {event.actor}  {event.label} ({event.confidence:.0%}){lasted}"
+        parts[-1] += repetitions_text(event.repetitions)
     if event.detail:
         parts.append(event.detail + ("" if event.retry_s is None else f" Trying again in {event.retry_s:g} s."))
     return printable("  ".join(parts))

@@ -1,5 +1,8 @@
 """BlazePose's 33 joints. Left and right are the person's own."""
 
+from pipeline.arrays import Floats
+from pipeline.results import Keypoint
+
 NAMES = (
     "nose",
     *(f"{side}_{part}" for side in ("left", "right") for part in ("eye_inner", "eye", "eye_outer")),
@@ -50,3 +53,10 @@ BONES = (
     *((MIRRORED[start], MIRRORED[end]) for start, end in _LEFT_BONES),
 )
 """The lines of a stick figure."""
+
+
+def named_joints(points: Floats, visibility: Floats) -> dict[str, Keypoint]:
+    return {
+        name: Keypoint(round(x, 1), round(y, 1), round(seen, 2))
+        for name, (x, y), seen in zip(NAMES, points.tolist(), visibility.tolist(), strict=True)
+    }

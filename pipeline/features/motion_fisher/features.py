@@ -120,14 +120,13 @@ class _BlockDescriber(Describer):
 
     def push(self, view: View) -> list[Step]:
         features, previous_s = self._features, view.pair.previous.time_s
-        motion, travel, speed_per_px = features.measure(view)
-        self._history.append(
-            descriptors.describe_cells(motion, features.patch_px, travel, features.kept_travel, speed_per_px)
-        )
+        is_first = len(self._history) < BLOCK_STEPS
+        self._history.append(features.cells(view))
         if len(self._history) < BLOCK_STEPS:
             return []
         first, second, third = self._history
         blocks = descriptors.describe_blocks((first, second, third), features.points)
         if view.is_cut_off:
             blocks[..., -1] //= 8
-        return [Step(previous_s, blocks)]
+        # The evidence is the cells that no earlier step has carried.
+        return [Step(previous_s, blocks, (first, second, third) if is_first else (third,))]

@@ -4,6 +4,7 @@ from pydantic import Field
 
 from pipeline.actors.patches import cut_patch
 from pipeline.actors.view import View
+from pipeline.arrays import Floats
 from pipeline.features.motion_fisher import descriptors
 from pipeline.features.motion_fisher.descriptors import Motion
 from pipeline.features.motion_fisher.flow import Vector
@@ -19,6 +20,11 @@ class PatchFlow(Parameters):
     """A pixel moved if it changed by `min_change` grey levels, and by this share of the patch's largest change."""
     kept_travel: Share = 0.3
     """Share of the body's sideways travel that stays in the flow."""
+
+    def cells(self, view: View) -> Floats:
+        """The histograms of `describe_cells` for a view's patch."""
+        motion, travel, speed_per_px = self.measure(view)
+        return descriptors.describe_cells(motion, self.patch_px, travel, self.kept_travel, speed_per_px)
 
     def measure(self, view: View) -> tuple[Motion, Vector, float]:
         """The motion in a view's patch, the body's travel in patch pixels, and actor sizes per second per pixel."""

@@ -1,5 +1,6 @@
-"""A timeline's boxes and labels, drawn on the pictures of its video."""
+"""A timeline's boxes, skeletons and labels, drawn on the pictures of its video."""
 
+from bisect import bisect_right
 from collections import defaultdict, deque
 from collections.abc import Iterable
 from functools import lru_cache
@@ -10,6 +11,7 @@ import numpy as np
 from PIL import Image
 
 from pipeline.arrays import Pixels
+from pipeline.drawing.skeleton import draw_skeleton
 from pipeline.drawing.text import INK, Colour, draw_text, shorten, text_width
 from pipeline.results import Segment, TimedBox, Timeline
 from pipeline.timeline.exports.box_path import BoxPath
@@ -55,7 +57,8 @@ class Overlay:
             # The dark edge keeps the line visible on a scene of its own colour.
             for ink, thickness in ((INK, line_px + 2), (colour, line_px)):
                 cv2.rectangle(picture, first, last, ink[::-1], thickness, cv2.LINE_AA, _SUBPIXEL_BITS)
-            tag = _tag(f"{segment.actor}: {action_text(segment)}", colour, text_px, width)[:height]
+            draw_skeleton(picture, self._paths[segment.actor].keypoints_at(time_s), colour, scale=px_per_displayed)
+            tag = _tag(f"{segment.actor}: {action_text(_so_far(segment, time_s))}", colour, text_px, width)[:height]
             tags.append((tag, round(left) - line_px, round(top)))
         taken: list[_Area] = []
         for tag, box_left, box_top in tags:  # After all the boxes, so that no line crosses a label.
@@ -70,6 +73,12 @@ class Overlay:
             self._current[segment.actor] = segment
         self._current = {actor: segment for actor, segment in self._current.items() if time_s <= segment.end_s}
         return [self._current[actor] for actor in sorted(self._current)]
+
+
+def _so_far(segment: Segment, time_s: float) -> Segment:
+    """The segment without the repetitions that are still to come."""
+    to_come = len(segment.repetition_times_s) - bisect_right(segment.repetition_times_s, time_s)
+    return segment.model_copy(update={"repetitions": (segment.repetitions or 0) - to_come})
 
 
 def _assign_colours(segments: Iterable[Segment]) -> dict[int, Colour]:

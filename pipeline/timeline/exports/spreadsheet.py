@@ -15,7 +15,7 @@ _FORMULA_START = re.compile(r'(^|[;\t\r\n])(?=[\s"]*[-=+@\uff1d\uff0b\uff0d\uff2
 def write_csv(timelines: Iterable[tuple[str, Timeline]], path: Path) -> None:
     """One row per segment of each file. Excel needs the byte order mark to read the file as UTF-8."""
     with path.open("w", encoding="utf-8-sig", errors="backslashreplace", newline="") as file:
-        file.write("actor,start_s,end_s,status,label,confidence,file\r\n")
+        file.write("actor,start_s,end_s,status,label,confidence,repetitions,file\r\n")
         csv.writer(file).writerows(
             (
                 each.actor,
@@ -24,6 +24,7 @@ def write_csv(timelines: Iterable[tuple[str, Timeline]], path: Path) -> None:
                 each.status,
                 _as_text(each.label or ""),
                 each.confidence,
+                each.repetitions,
                 _as_text(name),
             )
             for name, timeline in timelines

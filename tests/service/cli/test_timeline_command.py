@@ -65,7 +65,14 @@ def test_a_browser_plays_the_video_and_shows_labels_as_text(exported, tmp_path):
     content = (folder / "a.mp4").read_bytes()
     assert content.index(b"moov") < content.index(b"avcC") < content.index(b"mdat")
     odd = timeline.segments[0].model_copy(
-        update={"actor": 9, "label": "<b>歩く</b> &amp;\n\n--> x", "confidence": 0.5, "start_s": 3661.5, "end_s": 3662}
+        update={
+            "actor": 9,
+            "label": "<b>歩く</b> &amp;\n\n--> x",
+            "confidence": 0.5,
+            "start_s": 3661.5,
+            "end_s": 3662,
+            "repetitions": 3,
+        }
     )
     write_vtt(timeline.model_copy(update={"segments": [odd]}), tmp_path / "odd.vtt")
     files = {"a.mp4": folder / "a.mp4", "a.vtt": tmp_path / "all.vtt"}
@@ -89,7 +96,7 @@ def test_a_browser_plays_the_video_and_shows_labels_as_text(exported, tmp_path):
     assert [cue[:2] for cue in played["cues"]] == [
         pytest.approx([s.start_s, s.end_s]) for s in [*timeline.segments, odd]
     ]
-    assert played["cues"][-1][2] == "Actor 9: <b>歩く</b> &amp; --> x (50%)"
+    assert played["cues"][-1][2] == "Actor 9: <b>歩く</b> &amp; --> x (50%), 3 reps"
 
 
 @pytest.mark.parametrize(

@@ -171,7 +171,12 @@ def test_open_actions_end_before_an_error(host, mid_walk):
 
 @pytest.mark.parametrize(
     ("query", "code"),
-    [("model=fals", "model_not_found"), ("threshold=2", "invalid_parameter"), ("threshold=nan", "invalid_parameter")],
+    [
+        ("model=fals", "model_not_found"),
+        ("threshold=2", "invalid_parameter"),
+        ("threshold=nan", "invalid_parameter"),
+        ("keypoints=maybe", "invalid_parameter"),
+    ],
 )
 def test_a_bad_parameter_is_explained(host, query, code):
     with open_stream(host.url, query) as socket:

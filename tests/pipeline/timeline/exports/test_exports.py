@@ -59,6 +59,7 @@ def test_labels_stay_text_in_a_spreadsheet(tmp_path):
         "label": "",
         "confidence": "0.9",
         "file": "'=a.mp4",
+        "repetitions": "",
     }
 
 
