@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from time import monotonic, sleep
 from typing import NamedTuple
@@ -22,7 +23,8 @@ from pipeline.video.decoder import Decoder
 from pipeline.video.frame import Frame, FrameParameters
 from pipeline.video.limits import Limits
 from pipeline.video.live.address import Address
-from pipeline.video.live.tls import HlsClient
+from pipeline.video.live.snapshots import poll_snapshots
+from pipeline.video.live.tls import HttpClient
 from pipeline.video.pictures import PictureConverter
 
 _NETWORK_OPTIONS = {
@@ -37,6 +39,7 @@ _NETWORK_OPTIONS = {
 _ALL_BUT_HLS = ",".join(av.formats_available - {"hls"})
 # These carry no times, and FFmpeg makes some up at 25 a second.
 _UNTIMED_FORMATS = ("mpjpeg", "mjpeg", "jpeg_pipe", "h264", "hevc")
+_PICTURE_FORMATS = ("image2", "jpeg_pipe", "png_pipe", "mjpeg")
 # Seconds per second: ten times the drift of a poor quartz clock.
 _MAX_DRIFT = 1e-3
 _DEVICE_POLL_S = 0.005
@@ -118,7 +121,7 @@ class LiveDecoder(Decoder):
             return
         for packet in self._packets():
             arrived_s = monotonic()
-            if self._codec.name == "mjpeg" and not self.schedule.would_sample(arrived_s, after=()):
+            if packet is not None and self._codec.name == "mjpeg" and not self.schedule.would_sample(arrived_s, after=()):
                 yield arrived_s, None
             else:
                 yield from ((arrived_s, picture) for picture in self._decode(packet))
@@ -163,7 +166,7 @@ class Playback:
         try:
             return connect(target, container_options=options | {"format_whitelist": _ALL_BUT_HLS})
         except av.ArgumentError:  # The format is not on that list.
-            client = stack.enter_context(HlsClient(address.trust, self.timeout_s))
+            client = stack.enter_context(HttpClient(address.trust, self.timeout_s))
             options |= {"http_persistent": "0", "http_multiple": "0"}
             playlist, _ = client.fetch(target, {})
             return connect(playlist, format="hls", container_options=options, io_open=client.open_for_ffmpeg)
@@ -173,13 +176,24 @@ class Playback:
         decoder = LiveDecoder(
             container, parameters=self.parameters, name=name, limits=self.limits, timeout_s=self.timeout_s
         )
-        frames = PictureConverter(self.parameters, name=name, limits=self.limits).frames(decoder)
+        converter = PictureConverter(self.parameters, name=name, limits=self.limits)
+        frames = converter.frames(decoder)
+        if address.target.startswith("http") and container.format.name in _PICTURE_FORMATS:
+            frames = chain(frames, self._snapshots(address, decoder, converter))
         is_recording = address.target.startswith("http") and _has_an_end(container)
         yield from _in_real_time(frames) if is_recording else self._without_lag(frames)
         if decoder.has_stalled:
             raise SourceLostError(f"It froze: no picture for {self.timeout_s:g} s.")
         if not is_recording:
             raise SourceLostError("The stream broke off.")
+
+    def _snapshots(self, address: Address, decoder: LiveDecoder, converter: PictureConverter) -> Iterator[Frame]:
+        """What follows an answer that ended after one picture."""
+        if decoder.schedule.picture_count == 1 and converter.canvas and not decoder.has_stalled:
+            yield from poll_snapshots(
+                address, converter.canvas, parameters=self.parameters, limits=self.limits, timeout_s=self.timeout_s
+            )
+            raise SourceLostError(f"It has sent no whole picture for {self.timeout_s:g} s.")
 
     def _without_lag(self, frames: Iterator[Frame]) -> Iterator[LiveFrame]:
         clock = SourceClock()
@@ -201,9 +215,9 @@ def _lost(error: av.FFmpegError | OSError | httpx.HTTPError, address: Address) -
         case FileNotFoundError() if address.kind == "camera":
             return SourceLostError("There is no such webcam. Check that it is plugged in.")
         case httpx.HTTPStatusError():
-            return SourceLostError(f"It answered {error.response.status_code} for a playlist or a segment.")
+            return SourceLostError(f"It answered {error.response.status_code} for a playlist, a segment or a snapshot.")
         case httpx.HTTPError():
-            return SourceLostError(f"Cannot read a playlist or a segment: {error}.")
+            return SourceLostError(f"Cannot read a playlist, a segment or a snapshot: {error}.")
         # FFmpeg reports a failed look-up and a failed handshake alike.
         case OSError(errno=errno.EIO) if address.target.startswith(("https", "rtsps")):
             return SourceLostError(
@@ -215,6 +229,8 @@ def _lost(error: av.FFmpegError | OSError | httpx.HTTPError, address: Address) -
 
 
 def _has_an_end(container: InputContainer) -> bool:
+    if container.format.name in _PICTURE_FORMATS:
+        return False
     # The length of an MPEG-TS file is known only if its server lets FFmpeg seek.
     return bool(container.duration) or (container.format.name == "mpegts" and (container.size or 0) > 0)
 

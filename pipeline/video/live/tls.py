@@ -45,8 +45,8 @@ class Trust:
         return {name: value for name, value in options.items() if value}
 
 
-class HlsClient(httpx.Client):
-    """Fetches playlists and segments for FFmpeg, which would check the certificate of only its first request."""
+class HttpClient(httpx.Client):
+    """Fetches snapshots, and HLS for FFmpeg, which would check the certificate of only its first request."""
 
     def __init__(self, trust: Trust, timeout_s: float) -> None:
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
@@ -66,7 +66,7 @@ class HlsClient(httpx.Client):
                 for chunk in response.raise_for_status().iter_bytes():
                     content += chunk
                     if len(content) > _MAX_SEGMENT_BYTES:
-                        raise InputError(f"An HLS segment is over {_MAX_SEGMENT_BYTES // 2**20} MiB.")
+                        raise InputError(f"A segment or a snapshot is over {_MAX_SEGMENT_BYTES // 2**20} MiB.")
                 break
         return str(response.url), bytes(content)
 
