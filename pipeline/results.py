@@ -40,6 +40,9 @@ class VideoInfo(Result):
     height: int = Field(description="Displayed height in pixels.")
     duration_s: float = Field(description="Span of the timestamps, plus one mean frame interval.")
     truncated: bool = Field(default=False, description="The file is cut short; the answer covers what could be read.")
+    low_frame_rate: bool = Field(
+        default=False, description="Under 4 new pictures a second, which is too few to judge a movement by."
+    )
 
 
 class Action(Result):

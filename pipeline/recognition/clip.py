@@ -15,11 +15,14 @@ from pipeline.features.interface import Step
 from pipeline.features.pooling import RunningPool, merge
 from pipeline.features.stream import Observation
 from pipeline.recognition.long_clip import LongClip
-from pipeline.recognition.prominence import collect_leads
+from pipeline.recognition.prominence import collect_cast
 from pipeline.recognition.recognizer import DEFAULT_THRESHOLD, Model, Recognizer, without_actor
 from pipeline.recognition.repetitions import RepetitionCounter
 from pipeline.results import Action, Recognition, Verdict
 from pipeline.video.frame import Frame, Source
+
+_SURE_IF_SLOW = 0.9
+"""The confidence that a label needs at a low frame rate, where a walk looks like a run."""
 
 
 class Observer(Protocol):
@@ -71,6 +74,8 @@ def recognize_with_grounds(
     verdict, grounds = judge_observations(observations, recognizer, observers, threshold=threshold)
     if grounds.pooled is None and stream.actors.saw_motion:
         verdict = without_actor(verdict.score_type, "unknown")
+    if source.info.low_frame_rate and threshold is None and verdict.label and (verdict.confidence or 0) < _SURE_IF_SLOW:
+        verdict = verdict.model_copy(update={"status": "unknown", "label": None, "actions": []})
     elapsed_ms, crowded = round(1000 * (perf_counter() - started_s), 2), stream.actors.is_crowded
     return Recognition(
         **dict(verdict), model=model.info, video=source.info, elapsed_ms=elapsed_ms, crowded=crowded
@@ -91,7 +96,7 @@ def judge_observations(
             long_clip.push(observation)
             yield observation
 
-    leads = collect_leads(
+    leads, others = collect_cast(
         shared(),
         lambda: _Actor(RunningPool(recognizer.encode), RepetitionCounter(recognizer.method), observers()),
         _Actor.collect,
@@ -100,6 +105,13 @@ def judge_observations(
         return without_actor(recognizer.method.classifier.score_type), Grounds(None, ())
     pooled = merge([lead.pool for lead in leads])
     verdict = recognizer.judge(pooled, threshold=threshold)
+    if not verdict.label:
+        # A bush in the wind or a passing car may be larger than the person, and must not hide what they do.
+        for other in others:
+            own = merge([other.pool])
+            if (found := recognizer.judge(own, threshold=threshold)).label:
+                leads, pooled, verdict = [other], own, found
+                break
     repetitions = sum(lead.counter.total(verdict.label) for lead in leads) or None
     verdict = verdict.model_copy(update={"repetitions": repetitions})
     if long_clip.is_long:

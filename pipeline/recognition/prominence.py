@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from math import hypot, inf
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 from pipeline.actors.view import View
 from pipeline.features.stream import Observation
@@ -13,25 +13,38 @@ Collector = TypeVar("Collector")
 
 _KEPT = 16
 """Actors at rest beyond this many are forgotten, least prominent first, which bounds memory."""
+_JUDGED_S = 0.6
 _LAG_S = 0.2
 """A step is complete this long after the time that it describes."""
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class _Candidate(Generic[Collector]):
     collector: Collector
     start_s: float
     end_s: float = 0.0
     views: int = 0
+    resting_views: int = 0
     steps: int = 0
     prominence: float = 0.0
     is_moving: bool = True
     distance: float = inf
     """The closest that it came to the mark."""
 
+    def does_something(self) -> bool:
+        """Unlike a flicker, or a bystander who sits still."""
+        return self.steps > 0 and self.end_s - self.start_s >= _JUDGED_S and 2 * self.resting_views < self.views
+
     def shares_time_with(self, other: "_Candidate[Collector]") -> bool:
         overlap_s = min(self.end_s, other.end_s) - max(self.start_s, other.start_s)
         return overlap_s > 0.25 * (self.end_s - self.start_s)
+
+
+class Cast(NamedTuple, Generic[Collector]):
+    leads: list[Collector]
+    """The foremost first."""
+    others: list[Collector]
+    """Those who moved beside the leads for long enough to be judged, the most prominent first."""
 
 
 def collect_leads(
@@ -41,11 +54,20 @@ def collect_leads(
     stretch: tuple[float, float] = (0.0, inf),
     person: PersonMark | None = None,
 ) -> list[Collector]:
-    """Collect each actor's observations, and return the collectors of those who lead the clip, the foremost first.
+    return collect_cast(observations, start, collect, stretch, person).leads
 
-    The most prominent actor is the one who is largest for longest, within `stretch`.
-    Others of a like size count too if they have the
-    scene at another time, since someone who leaves and comes back has a new number.
+
+def collect_cast(
+    observations: Iterable[Observation],
+    start: Callable[[], Collector],
+    collect: Callable[[Collector, Observation], None],
+    stretch: tuple[float, float] = (0.0, inf),
+    person: PersonMark | None = None,
+) -> Cast[Collector]:
+    """Collect each actor's observations, and sort the collectors into those who lead the clip and the others.
+
+    The most prominent actor is the one who is largest for longest, within `stretch`. Those of a like size lead too if
+    they have the scene at another time, since someone who leaves and comes back has a new number.
     With `person`, only the actor at that mark leads, however small.
     """
     candidates: dict[int, _Candidate[Collector]] = {}
@@ -64,19 +86,22 @@ def collect_leads(
         if not stretch[0] <= view.time_s <= stretch[1] + _LAG_S:
             continue
         candidate.views += 1
+        candidate.resting_views += view.is_resting
         candidate.steps += len(observation.steps)
         candidate.prominence += _prominence(view)
 
     if person:
         marked = (each for each in candidates.values() if each.steps and each.distance < 1)
-        return [each.collector for each in sorted(marked, key=lambda each: each.distance)[:1]]
+        return Cast([each.collector for each in sorted(marked, key=lambda each: each.distance)[:1]], [])
     leads: list[_Candidate[Collector]] = []
-    for candidate in sorted(candidates.values(), key=lambda candidate: -candidate.prominence):
+    ranked = sorted(candidates.values(), key=lambda candidate: -candidate.prominence)
+    for candidate in ranked:
         if not candidate.steps or any(candidate.shares_time_with(lead) for lead in leads):
             continue
         if not leads or candidate.prominence / candidate.views > 0.4 * leads[0].prominence / leads[0].views:
             leads.append(candidate)
-    return [lead.collector for lead in leads]
+    others = [each for each in ranked if each not in leads and each.does_something()]
+    return Cast([lead.collector for lead in leads], [other.collector for other in others])
 
 
 def _distance(view: View, person: PersonMark) -> float:

@@ -6,6 +6,7 @@ import cv2
 
 from pipeline.arrays import Array, Pixels
 from pipeline.results import VideoInfo
+from pipeline.video.cadence import Cadence
 from pipeline.video.canvas import Canvas, Orientation, Size, shrink
 from pipeline.video.frame import Frame, FrameParameters
 from pipeline.video.limits import DEFAULT_LIMITS, Limits
@@ -20,13 +21,23 @@ class FrameArrays:
     def __init__(self, pictures: Iterable[Pixels], *, fps: float, limits: Limits = DEFAULT_LIMITS) -> None:
         self._pictures, self._fps, self._limits = pictures, fps, limits
         self._size, self._count = Size(0, 0), 0
+        self._is_slow = False
 
     @property
     def info(self) -> VideoInfo:
-        return VideoInfo(width=self._size.width, height=self._size.height, duration_s=round(self._count / self._fps, 6))
+        return VideoInfo(
+            width=self._size.width,
+            height=self._size.height,
+            duration_s=round(self._count / self._fps, 6),
+            low_frame_rate=self._is_slow,
+        )
 
     def frames(self, parameters: FrameParameters) -> Iterator[Frame]:
-        sampler = Sampler(parameters.rate_hz)
+        cadence = Cadence(sampler := Sampler(parameters.rate_hz))
+        yield from cadence.distinct(self._sampled(parameters, sampler))
+        self._is_slow = cadence.is_slow
+
+    def _sampled(self, parameters: FrameParameters, sampler: Sampler) -> Iterator[Frame]:
         for index, rgb in enumerate(self._pictures):
             self._size, self._count = Size(rgb.shape[1], rgb.shape[0]), index + 1
             self._limits.check_size(_NAME, *self._size)

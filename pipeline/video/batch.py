@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from pipeline.errors import EmptyInputError, MixedFrameSizesError, UnreadableFrameError
 from pipeline.results import VideoInfo
+from pipeline.video.cadence import Cadence
 from pipeline.video.canvas import Canvas
 from pipeline.video.encoded import EncodedImage
 from pipeline.video.frame import Frame, FrameParameters
@@ -35,13 +36,21 @@ class FrameBatch:
         self._limits = limits
         start, end = (start_s or 0) * fps - _ROUNDING, math.inf if end_s is None else end_s * fps - _ROUNDING
         self._shown = [index for index in range(len(images)) if start <= index < end]
+        self._is_slow = False
 
     @property
     def info(self) -> VideoInfo:
         width, height = self._inspect(0).displayed
-        return VideoInfo(width=width, height=height, duration_s=round(len(self._shown) / self._fps, 6))
+        return VideoInfo(
+            width=width, height=height, duration_s=round(len(self._shown) / self._fps, 6), low_frame_rate=self._is_slow
+        )
 
     def frames(self, parameters: FrameParameters) -> Iterator[Frame]:
+        cadence = Cadence(sampler := Sampler(parameters.rate_hz))
+        yield from cadence.distinct(self._sampled(parameters, sampler))
+        self._is_slow = cadence.is_slow
+
+    def _sampled(self, parameters: FrameParameters, sampler: Sampler) -> Iterator[Frame]:
         count = len(self._shown)
         check_fps(self._fps)
         if not self._images:
@@ -50,7 +59,6 @@ class FrameBatch:
         self._limits.check_not_too_long(f"{self.name}, at {self._fps:g} fps,", count / self._fps)
 
         canvas, depth = Canvas(self._inspect(0).displayed, parameters), SensorDepth()
-        sampler = Sampler(parameters.rate_hz)
         for place, index in enumerate(self._shown):
             image = self._inspect(index)
             if image.displayed != canvas.displayed:

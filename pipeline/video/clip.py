@@ -8,6 +8,7 @@ import av
 
 from pipeline.errors import ClipTooShortError, InputError, UnreadableVideoError
 from pipeline.results import VideoInfo
+from pipeline.video.cadence import Cadence
 from pipeline.video.container import open_bytes, open_container, select_video_track
 from pipeline.video.decoder import Decoder
 from pipeline.video.frame import Frame, FrameParameters
@@ -66,8 +67,9 @@ class Clip:
                 fps=check_fps(self._fps),
             )
             converter = PictureConverter(parameters, name=name, limits=limits)
+            cadence = Cadence(decoder.schedule.sampler)
             try:
-                yield from converter.frames(decoder)
+                yield from cadence.distinct(converter.frames(decoder))
             except av.FFmpegError as error:
                 raise UnreadableVideoError(f"{name} has pixels that cannot be read. Convert it to H.264.") from error
             schedule = decoder.schedule
@@ -81,7 +83,11 @@ class Clip:
         limits.check_long_enough(subject, picture_count=schedule.picture_count, duration_s=schedule.duration_s)
         width, height = converter.canvas.displayed
         self._info = VideoInfo(
-            width=width, height=height, duration_s=round(schedule.duration_s, 6), truncated=truncated
+            width=width,
+            height=height,
+            duration_s=round(schedule.duration_s, 6),
+            truncated=truncated,
+            low_frame_rate=cadence.is_slow,
         )
 
     def _describe(self, *, truncated: bool) -> str:

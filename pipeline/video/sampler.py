@@ -13,7 +13,8 @@ class Sampler:
     """
 
     def __init__(self, rate_hz: float) -> None:
-        self._rate_hz = rate_hz
+        self.rate_hz = rate_hz
+        self.takes_all = False
         self._last_s: float | None = None
         self._next_tick = 0
 
@@ -23,8 +24,8 @@ class Sampler:
         if gap_s <= 0 and self._last_s is not None:
             return False
         self._last_s = time_s
-        nearest_up_to = time_s * self._rate_hz + min(gap_s * self._rate_hz, 1.0) / 2 + _TIE
+        nearest_up_to = time_s * self.rate_hz + min(gap_s * self.rate_hz, 1.0) / 2 + _TIE
         if nearest_up_to < self._next_tick:
-            return False
+            return self.takes_all
         self._next_tick = math.floor(nearest_up_to) + 1
         return True

@@ -27,7 +27,7 @@ class Schedule:
         end_s: float = math.inf,
         max_gap_s: float = math.inf,
     ) -> None:
-        self._sampler = Sampler(rate_hz)
+        self.sampler = Sampler(rate_hz)
         self._interval_s = interval_s
         self._start_s = start_s - _ROUNDING_S
         self._end_s = end_s - _ROUNDING_S
@@ -60,12 +60,12 @@ class Schedule:
             self._first_s = now_s
         self.picture_count += 1
         self.span_s = now_s - self._first_s
-        return self.span_s if self._sampler.take(self.span_s) else None
+        return self.span_s if self.sampler.take(self.span_s) else None
 
     def would_sample(self, stamp_s: float, *, after: Iterable[float]) -> bool:
         """Foretell `admit` for a picture that the stamps in `after` will precede. Changes nothing."""
         trial = copy(self)
-        trial._sampler = copy(self._sampler)
+        trial.sampler = copy(self.sampler)
         for earlier_s in after:
             trial.admit(earlier_s)
         return trial.admit(stamp_s) is not None

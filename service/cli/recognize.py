@@ -103,4 +103,6 @@ def _describe(answer: Recognition) -> str:
         case "no_motion":
             verdict = "no motion"
     verdict += repetitions_text(answer.repetitions)
+    if answer.video.low_frame_rate:
+        verdict += "; the frame rate is too low to judge movement"
     return f"{verdict}; the file is cut short" if answer.video.truncated else verdict

@@ -161,4 +161,6 @@ def _print_table(timelines: Sequence[tuple[str, Timeline]], *, with_files: bool)
     for file, result in timelines:
         if result.video.truncated:
             notes.append(f"{file if with_files else 'The file'} is cut short. This covers what could be read.")
+        if result.video.low_frame_rate:
+            notes.append(f"{file if with_files else 'The file'} has too low a frame rate to judge movement by.")
     print_notes(notes)

@@ -92,5 +92,11 @@ def test_the_sample_clip_is_small_and_whole():
     path = Path(service.__file__).parent / "static/sample.mp4"
     clip = Clip(path)
     list(clip.frames(FrameParameters()))
-    assert clip.info.model_dump() == {"width": 320, "height": 240, "duration_s": 3, "truncated": False}
+    assert clip.info.model_dump() == {
+        "width": 320,
+        "height": 240,
+        "duration_s": 3,
+        "truncated": False,
+        "low_frame_rate": False,
+    }
     assert path.stat().st_size < 100_000

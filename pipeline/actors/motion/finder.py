@@ -16,10 +16,13 @@ from pipeline.video.frame import Frame
 
 _MIN_SIGHTINGS = 3
 """A light switching, or a key frame of a compressed video, changes fewer frames than this."""
+_SEEN_IN_RAIN = 0.75
+"""Share of a second's frames in which a new actor must move. What is left of the streaks comes and goes."""
 _LARGEST, _LARGEST_WHEN_PANNING = 1.15, 0.7
 """Motion larger than this share of the frame's height is a close-up, or not one actor: the whole frame is used."""
 _FLATTEST = 6.0
 """Motion this many times wider than it is tall is a cable, a ticker or the edge of the picture."""
+_SLOW_S, _TALLER_THAN_A_CLOCK = 0.22, 0.07
 
 
 class MotionFinder(MotionParameters, ActorFinder):
@@ -45,11 +48,14 @@ class MotionTracker(ActorTracker):
 
     def push(self, frame: Frame) -> list[View]:
         # After a gap in the timestamps, what waits must go before the tracker forgets it.
-        gap = self._waiting and frame.time_s - self._waiting[-1].frame.time_s > self._parameters.look_ahead_s
+        gap = self._waiting and frame.time_s - self._waiting[-1].frame.time_s > self._parameters.settle_s
         views = self.flush() if gap else []
         if changes := self._detector.push(frame):
             pair, blobs = changes
             bounds = _bounds(pair)
+            if frame.time_s - pair.previous.time_s > _SLOW_S and blobs:
+                # Between such frames a person goes too far to be followed, but it is plain that something moved.
+                self.saw_motion |= max(blob.reach for blob in blobs) > _TALLER_THAN_A_CLOCK * bounds.height
             if self._is_panning(pair, bounds) and blobs:
                 # Parallax leaves debris all over, which cannot be tracked. If there is none, this is the actor.
                 blobs = [reduce(Blob.union, blobs)]
@@ -88,9 +94,19 @@ class MotionTracker(ActorTracker):
             seen = [view for track in moving if (view := self._view(track, pair))]
             if len(seen) > 1:
                 seen.sort(key=lambda view: -view.size)
-                del seen[1 if seen[0].whole_frame else parameters.max_actors :]
+                if seen[0].whole_frame:
+                    seen[1:] = self._clear_of(seen[0], seen[1:])
+                del seen[parameters.max_actors :]
             views += seen
         return views
+
+    def _clear_of(self, largest: View, others: list[View]) -> list[View]:
+        """Other motion is a part of a close-up, unless it is well apart: a person beside a hedge in the wind."""
+        if self._panned_s >= largest.time_s - self._parameters.look_ahead_s:
+            return []
+        track = next(track for track in self._tracker.tracks if track.number == largest.actor)
+        box = _in_frame(track.recent.box, largest.pair)
+        return [view for view in others if not box.contains(view.x, view.y) and not view.whole_frame]
 
     def _view(self, track: Track, pair: FramePair) -> View | None:
         parameters, time_s = self._parameters, pair.frame.time_s
@@ -102,6 +118,8 @@ class MotionTracker(ActorTracker):
         if extent.box.width > _FLATTEST * extent.box.height:
             return None
         if track.number is None:
+            if self._detector.is_raining(time_s) and extent.sightings < _SEEN_IN_RAIN * len(self._drifts):
+                return None
             track.number = next(self._numbers)
         is_panning = self._panned_s >= time_s - parameters.look_ahead_s
         if extent.size > rows * (_LARGEST_WHEN_PANNING if is_panning else _LARGEST):

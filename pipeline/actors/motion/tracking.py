@@ -1,7 +1,7 @@
 """Which blobs belong to which actor."""
 
 from functools import reduce
-from statistics import fmean
+from statistics import correlation, fmean, pstdev
 
 from pipeline.actors.motion.blobs import Blob
 from pipeline.actors.motion.parameters import MotionParameters
@@ -186,14 +186,21 @@ def _are_two_arms(track: Track, other: Track) -> bool:
     ]
     if len(pairs) < 4:
         return False
-    arcs = []
+    arcs, fill = [], 0.0
     for blobs in zip(*pairs, strict=True):
         arcs.append(arc := reduce(Blob.union, blobs))
-        # A whole body fills its height at every instant, and a pair of arms is much wider than tall.
-        if fmean(blob.variance_y for blob in blobs) > 0.6 * arc.variance_y or arc.box.width > 1.6 * arc.box.height:
+        fill = max(fill, fmean(blob.variance_y for blob in blobs) / arc.variance_y)
+        if arc.box.width > 1.6 * arc.box.height:  # This is a pair of arms already.
             return False
     one, two = arcs
     shorter, longer = sorted(max(arc.box.width, arc.box.height) for arc in arcs)
     are_level = fmean(abs(blob.y - twin.y) for blob, twin in pairs) < 0.15 * longer
-    are_mirrored = sum((blob.x - one.x) * (twin.x - two.x) for blob, twin in pairs) < 0
-    return shorter > 0.55 * longer and one.box.gaps(two.box)[0] < 0.8 * longer and are_level and are_mirrored
+    if shorter <= 0.55 * longer or one.box.gaps(two.box)[0] >= 0.8 * longer or not are_level:
+        return False
+    if fill <= 0.6:
+        return sum((blob.x - one.x) * (twin.x - two.x) for blob, twin in pairs) < 0
+    # A whole body fills its height at every instant. So does an arm that sweeps far between two frames, or not far at
+    # all, but its sweep is about as wide as it is tall, and the other arm mirrors it closely.
+    lefts, rights = [blob.x for blob, _ in pairs], [twin.x for _, twin in pairs]
+    are_arcs = all(arc.variance_y < 3 * arc.variance_x for arc in arcs)
+    return are_arcs and min(pstdev(lefts), pstdev(rights)) > 0.03 * longer and correlation(lefts, rights) < -0.7

@@ -17,6 +17,7 @@ import httpx
 from av.container import InputContainer
 
 from pipeline.errors import InputError
+from pipeline.video.cadence import Cadence
 from pipeline.video.clip import Clip
 from pipeline.video.container import select_video_track
 from pipeline.video.decoder import Decoder
@@ -121,7 +122,11 @@ class LiveDecoder(Decoder):
             return
         for packet in self._packets():
             arrived_s = monotonic()
-            if packet is not None and self._codec.name == "mjpeg" and not self.schedule.would_sample(arrived_s, after=()):
+            if (
+                packet is not None
+                and self._codec.name == "mjpeg"
+                and not self.schedule.would_sample(arrived_s, after=())
+            ):
                 yield arrived_s, None
             else:
                 yield from ((arrived_s, picture) for picture in self._decode(packet))
@@ -177,7 +182,7 @@ class Playback:
             container, parameters=self.parameters, name=name, limits=self.limits, timeout_s=self.timeout_s
         )
         converter = PictureConverter(self.parameters, name=name, limits=self.limits)
-        frames = converter.frames(decoder)
+        frames = Cadence(decoder.schedule.sampler).distinct(converter.frames(decoder))
         if address.target.startswith("http") and container.format.name in _PICTURE_FORMATS:
             frames = chain(frames, self._snapshots(address, decoder, converter))
         is_recording = address.target.startswith("http") and _has_an_end(container)

@@ -22,7 +22,7 @@ _EXAMPLE = {
     "score_type": "svm",
     "scores": {"walk": 0.76, "run": -0.83, "bend": -1.05},
     "model": {"name": "basic-actions", "version": 1, "method": "motion-fisher"},
-    "video": {"width": 320, "height": 240, "duration_s": 3.0, "truncated": False},
+    "video": {"width": 320, "height": 240, "duration_s": 3.0, "truncated": False, "low_frame_rate": False},
     "elapsed_ms": 9.4,
 }
 

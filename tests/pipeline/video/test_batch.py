@@ -37,7 +37,13 @@ def test_thousands_of_images_in_one_file_keep_their_order(numbered, read, tmp_pa
     frames = read(source)
     assert [int(frame.grey[-1, -1]) for frame in frames] == pytest.approx([*range(20, 220, 8)] * 40, abs=1)
     assert (len(calls), frames[-1].time_s) == (1000, pytest.approx(79.92))
-    assert source.info.model_dump() == {"width": 64, "height": 48, "duration_s": 80, "truncated": False}
+    assert source.info.model_dump() == {
+        "width": 64,
+        "height": 48,
+        "duration_s": 80,
+        "truncated": False,
+        "low_frame_rate": False,
+    }
 
 
 @pytest.mark.parametrize("kind", ["JPEG", "PNG"])

@@ -56,7 +56,13 @@ def test_every_format_gives_the_same_frames(encode, numbered, read, container, c
     frames = read(clip, colour=True)
     assert numbers(frames) == list(range(0, 25, 2))
     assert [frame.time_s for frame in frames] == pytest.approx(np.arange(13) * 0.08)
-    assert clip.info.model_dump() == {"width": 64, "height": 48, "duration_s": 1.0, "truncated": False}
+    assert clip.info.model_dump() == {
+        "width": 64,
+        "height": 48,
+        "duration_s": 1.0,
+        "truncated": False,
+        "low_frame_rate": False,
+    }
     for frame in frames:
         assert frame.grey.flags.c_contiguous
         assert frame.grey.flags.writeable

@@ -20,6 +20,7 @@ export function showVerdict(recognition) {
   const [headline, detail] = WORDS[status](recognition);
   const caveat =
     (video.truncated ? " The file is cut short, so this covers only what could be read." : "") +
+    (video.low_frame_rate ? " The frame rate is too low to judge movement." : "") +
     (crowded ? " There are too many people at once, so only the most prominent were followed." : "");
   const seen = [...Map.groupBy(actions, (action) => action.label)].map(([name, [first]]) =>
     button(name, () => seek(first.start_s), { title: `First at ${seconds(first.start_s)}` }),

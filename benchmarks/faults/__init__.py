@@ -1,0 +1,1 @@
+"""Footage and label files as people really have them."""
