@@ -9,6 +9,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import ClassVar, NamedTuple
 
+import numpy as np
 from pydantic import Field
 
 from pipeline.actors.view import View
@@ -86,6 +87,10 @@ class Features(Part, ABC):
         """The steps under an augmentation that needs no video, as far as this kind can tell."""
         return steps
 
+    def speeds(self, steps: Array) -> Floats:
+        """How fast the actor moves at each step, in metres per second. Zero if this kind cannot tell."""
+        return np.zeros(len(steps))
+
     def defaults_for(self, size: DataSize) -> Mapping[str, object]:
         """The settings that suit so much data. They apply only where the user gave none."""
         return {}
@@ -96,7 +101,7 @@ class Features(Part, ABC):
 
     def encode(self, arrays: NamedArrays, steps: Array) -> Floats:
         """Statistics, shape (step, statistic), whose average over any stretch of time describes that stretch."""
-        return steps.reshape(len(steps), -1).astype("float32")
+        return steps.reshape(len(steps), -1).astype(np.float32)
 
     @abstractmethod
     def embed(self, arrays: NamedArrays, pooled: Floats) -> Floats:

@@ -74,8 +74,14 @@ class PoseFeatures(Features):
             changed[:, LEGS, VISIBILITY] = 0
         return changed
 
+    def speeds(self, steps: Array) -> Floats:
+        """Of the three fastest joints."""
+        each = np.linalg.norm(steps[..., VELOCITY], axis=2) * _seen(steps)[..., 0]
+        fastest: Floats = np.sort(each, axis=1)[:, -3:].mean(axis=1)
+        return fastest
+
     def encode(self, arrays: NamedArrays, steps: Array) -> Floats:
-        count, seen = len(steps), np.minimum(1.6 * steps[..., VISIBILITY, None], 1)
+        count, seen = len(steps), _seen(steps)
         # The network guesses hidden joints, and often well, so their bones still count a little.
         trust = np.ones((count, len(_BONES), 1), np.float32)
         trust[:, _LIMBS] = 0.25 + 0.75 * seen[:, _LIMB_ENDS]
@@ -111,6 +117,11 @@ class PoseFeatures(Features):
                 0.16 * np.copysign(np.sqrt(np.abs(covariances)), covariances),
             ]
         )
+
+
+def _seen(steps: Array) -> Floats:
+    seen: Floats = np.minimum(1.6 * steps[..., VISIBILITY, None], 1)
+    return seen
 
 
 def _axes(across: Floats, up: Floats) -> Floats:

@@ -28,6 +28,10 @@ class FeatureUnion(Features):
     def augment(self, steps: Array, change: Augmentation) -> Array:
         return self._changed(steps, lambda part, own: part.augment(own, change))
 
+    def speeds(self, steps: Array) -> Floats:
+        fastest: Floats = np.max([part.speeds(steps[part.kind]) for part in self.parts], axis=0)
+        return fastest
+
     def fit_encoder(self, steps: Array) -> NamedArrays:
         arrays: dict[str, Array] = {}
         lengths = []

@@ -240,7 +240,7 @@ def _windows(
                     w for each in set(windows_s.tolist()) for w in showing(track, example.stretch, each, negatives)
                 ]
             else:
-                windows = showing(track, example.stretch, windows_s[own], count)
+                windows = showing(track, example.stretch, windows_s[own], count, embedder.features.speeds(track.steps))
             if windows:
                 plain.append(_Rows.of(embedder.vectors(track.steps, windows), own, folds[index]))
                 copies = list(embedder.varied(track.steps, windows, changes * 2, may_mirror=not is_sided))

@@ -14,6 +14,8 @@ from pipeline.learning.examples import Example, Stretch, Track
 LENGTHS_S = (1.0, 1.6, 2.8)
 _COVER = 0.75
 """A window shows an action if it holds this share of the action, or the action fills this share of it."""
+_MOVING, _WAITING = 0.3, 0.4
+"""A clip with windows this fast, in metres per second, shows a movement. Those at this share of that show none."""
 _ALIKE = 0.2
 """The squared distance within which a window stands for a longer one."""
 
@@ -46,8 +48,11 @@ def sliding(times_s: Floats, length_s: float, hop_s: float) -> list[slice]:
     return windows or ([slice(0, len(times_s))] if times_s[-1] - times_s[0] < 1.5 * length_s else [])
 
 
-def showing(track: Track, stretch: Stretch, length_s: float, count: int) -> list[slice]:
-    """At most about `count` windows that show the action in `stretch`."""
+def showing(track: Track, stretch: Stretch, length_s: float, count: int, speeds: Floats | None = None) -> list[slice]:
+    """At most about `count` windows that show the action in `stretch`.
+
+    With the `speeds` of the track's steps, those in which the actor only waits before or after a movement are left out.
+    """
     if not len(inside := track.during(stretch).times_s):
         return []
     times_s, lasted_s = track.times_s, inside[-1] - inside[0]
@@ -56,6 +61,10 @@ def showing(track: Track, stretch: Stretch, length_s: float, count: int) -> list
         for window in sliding(times_s, length_s, 0.07)
         if _overlap_s(times_s, window, (inside[0], inside[-1])) >= _COVER * min(lasted_s, length_s)
     ]
+    if speeds is not None and windows:
+        means = np.array([speeds[window].mean() for window in windows])
+        if (brisk := max(np.quantile(means, 0.9), means.max() / 2)) > _MOVING:
+            windows = [window for window, mean in zip(windows, means, strict=True) if mean >= _WAITING * brisk]
     first = int(np.searchsorted(times_s, inside[0]))
     return windows[:: max(round(len(windows) / count), 1)] or [slice(first, first + len(inside))]
 

@@ -49,6 +49,8 @@ class Search:
         if self._sweep is None:
             self._sweep, self._swept_s = deque(_sweep_regions(frame)), frame.time_s
             yield from self._sweep_over(frame, Crop.around(_bounds(frame), 1.0), known)
+            if not known:
+                yield from self._in_the_middle(frame)
         yield from self._in_motion(pair, moving, known)
         # The sweep hurries until it has found someone, and then takes its time.
         for _ in range(ceil(len(self._sweep) * (frame.time_s - pair.previous.time_s) / 0.2)):
@@ -114,6 +116,14 @@ class Search:
         passes = self._passes
         yield from self._detect(frame, region, known)
         self._passes = passes
+
+    def _in_the_middle(self, frame: Frame) -> Iterator[Estimate]:
+        """Whoever a clip was filmed for fills its middle, and the detector misses them if their face is turned away."""
+        passes, (rows, columns) = self._passes, frame.grey.shape
+        crops = [Crop(share * columns, rows / 2, 1.2 * rows) for share in (0.5, 0.3, 0.7)]
+        found, self._passes = self._clearest(frame, crops), passes
+        if found:
+            yield found
 
     def _in_motion(self, pair: FramePair, moving: list[Box], known: list[Box]) -> Iterator[Estimate]:
         frame, min_size_px = pair.frame, self._parameters.min_size_px
