@@ -12,7 +12,7 @@ from pipeline.store.model_folder import ModelFolder
 from pipeline.store.references import VersionId
 
 DEFAULT_MODEL = "basic-actions"
-BUILT_IN_NAMES = (DEFAULT_MODEL, "basic-actions-logpolar", "basic-actions-silhouette")
+BUILT_IN_NAMES = (DEFAULT_MODEL, "basic-actions-logpolar", "basic-actions-silhouette", "everyday")
 
 # Beside the `pipeline` package, in a checkout and in site-packages alike.
 BUILT_IN_ROOT = Path(__file__).parents[2] / "model_store"
