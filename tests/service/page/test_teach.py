@@ -179,7 +179,7 @@ def test_folders_are_taught_as_dropped_and_training_waits_for_them(teach, school
     with page.expect_request("**/page-folders/examples"):
         drop(page.get_by_role("heading", name="Show each action"), folder)
     page.get_by_label("Who is acting").fill("bob")
-    train(page, DEFAULT_METHOD)
+    train(page)
     expect(page.locator("#train-stage")).to_contain_text("Waiting for the uploads")
     with page.expect_event("dialog") as warning:
         page.evaluate("setTimeout(() => location.reload())")
@@ -279,3 +279,27 @@ def test_methods_are_explained_and_autos_choice_is_named(teach, school, clips):
     add_action(page, "walk", [clips["walk"]])
     train(page)
     expect(page.locator("#report")).to_contain_text("auto chose b")
+
+
+def test_a_model_that_starts_from_everyday_keeps_its_actions_and_is_tried_with_skeletons(teach, school, clips):
+    page = teach("page-derived")
+    page.get_by_label("Start from").select_option("everyday")
+    expect(page.get_by_label("Method")).to_be_disabled()
+    add_action(page, "greet", [clips["wave-two-hands"]])
+    page.get_by_role("button", name="Train", exact=True).click()
+    page.get_by_role("link", name="Try a clip").click()
+    assert {"greet", "fall"} <= set(school.client.get("/models/page-derived").json()["versions"][0]["labels"])
+
+    jumping = encode_video(render_clip("jumping-jack", subject=4, width=320, height=240, duration_s=5))
+    count = school.client.post("/recognize?model=page-derived", content=jumping).json()["repetitions"]
+    page.locator("#try input[type=file]").set_input_files({"name": "a.mp4", "mimeType": "", "buffer": jumping})
+    expect(page.locator("#verdict-detail")).to_contain_text(f"with {count} repetitions")
+    expect(page.locator(".segment").first).to_contain_text("\N{MULTIPLICATION SIGN}")
+    expect(page.locator("#player .skeleton path").first).to_be_visible()
+    page.get_by_role("link", name="Live").click()
+    page.locator("#live-model").select_option("page-derived")
+    page.get_by_role("button", name="Start the camera").click()
+    expect(page.locator("#live .skeleton path").first).to_be_visible()
+
+    page = teach("page-derived")
+    expect(page.get_by_label("Start from")).to_have_value("everyday")

@@ -6,12 +6,12 @@ import { byId, onSubmit } from "../dom.js";
 import { announce, reporting } from "../feedback.js";
 import { Latest, sleep } from "../tasks.js";
 import { count, quotedList } from "../wording.js";
-import { chosenMethod } from "./methods.js";
+import { trainingOptions } from "./recipe.js";
 import { clearReport, showReport, showStoredReport } from "./report.js";
 
 const POLL_S = 0.4;
 const ADVISED_CLIPS = 3;
-const STAGES = { reading: "Reading the clips", extracting: "Studying the motion", fitting: "Learning and testing" };
+const STAGES = { reading: "Reading the clips", extracting: "Studying the motion", fitting: "Learning and testing", watching: "Testing on whole videos" };
 const OUT_OF_TOUCH = "The server is not answering, so the training may have stopped";
 
 const [form, start, running, cancel, error, note, forget] = ["form", "start", "running", "cancel", "error", "note", "forget"].map(
@@ -67,7 +67,7 @@ function advise() {
   const short = [...lesson.labels].filter((label) => clips.filter((clip) => clip.label === label).length < ADVISED_CLIPS);
   let advice = `Ready: ${count(clips.length, "clip")} of ${count(lesson.labels.size, "action")}. Each training makes a new version.`;
   if (short.length) advice = `${ADVISED_CLIPS} clips of each action work better than fewer. Add more of ${quotedList(short)} if you can.`;
-  if (lesson.labels.size === 1) advice = "You can train on one action, but a second gives the model something to tell it from.";
+  if (lesson.labels.size === 1) advice = "You can train on one action. With a second, the model can also be tested.";
   byId("train-advice").textContent = clips.length ? advice : lesson.isLoaded ? "Add some clips first." : "";
   start.disabled = !clips.length;
   // Changing the clips is the remedy for most of what a training is refused for.
@@ -87,7 +87,7 @@ function train(options) {
       wanted.addEventListener("abort", () => reject(wanted.reason));
       lesson.settled().then(resolve, reject);
     });
-    const begun = requestJson(`models/${lesson.name}/train`, { method: "POST", json: { method: chosenMethod(), ...options }, signal });
+    const begun = requestJson(`models/${lesson.name}/train`, { method: "POST", json: { ...trainingOptions(lesson.name), ...options }, signal });
     await follow(begun.catch(async (failure) => (failure.code === "training_in_progress" && (await trainingsOf(lesson, signal)).find(isActive)) || Promise.reject(failure)), signal);
   });
 }

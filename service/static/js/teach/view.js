@@ -9,7 +9,7 @@ import { Latest } from "../tasks.js";
 import { count } from "../wording.js";
 import { showActions } from "./actions.js";
 import { Lesson } from "./lesson.js";
-import { listMethods } from "./methods.js";
+import { offerRecipes } from "./recipe.js";
 import { resumeTraining, switchTraining } from "./training.js";
 
 const name = byId("teach-name");
@@ -44,9 +44,10 @@ function load() {
     if (!name.checkValidity()) refuse(`A model needs a name of ${name.title.toLowerCase()}.`);
     rememberModel(lesson.name);
     await loadClips(current);
-    const stored = (await requestJson("models", { signal })).find((each) => each.name === lesson.name);
+    const models = await requestJson("models", { signal });
+    const stored = models.find((each) => each.name === lesson.name);
     if (stored?.built_in) refuse(`${lesson.name} is built in and cannot be changed. Choose another name.`);
-    await listMethods(stored, signal);
+    await offerRecipes(lesson.name, models, signal);
     await resumeTraining(stored);
     current.isWhole = true;
   });
