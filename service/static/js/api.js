@@ -10,7 +10,7 @@ const PLAIN_WORDS = {
   example_not_found: "This clip has been removed, perhaps in another tab.",
   event_not_found: "This alert has been deleted, or has expired.",
   job_not_found: "The server no longer knows this training. Train again.",
-  training_in_progress: "This model is being trained. Wait until that has ended.",
+  training_in_progress: "This model is being trained already, perhaps from another tab. Train again once that has ended.",
   request_timeout: "The server gave up, because this took too long. Use a shorter or smaller video.",
 };
 

@@ -1,7 +1,8 @@
 // The webcam, and why there sometimes is none.
 
 const CAUSES = {
-  NotAllowedError: "The browser was not allowed to use the camera. Allow it in this site’s settings, beside the address bar, and try again.",
+  NotAllowedError:
+    "The browser was not allowed to use the camera. Allow it in this site’s settings, beside the address bar, and try again.",
   NotFoundError: "No camera was found. Connect one, and try again.",
   NotReadableError: "The camera would not start. Close other programs that use it, and try again.",
 };

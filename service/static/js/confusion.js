@@ -24,6 +24,10 @@ export function confusionMatrix({ labels, counts, no_motion }) {
     "figure",
     { class: "stack", "--columns": columns.length },
     element("div", { class: "scrolls" }, table),
-    element("figcaption", { class: "hint" }, "Each row is what the clips show, and each column what the model answered. Counts off the diagonal are mistakes."),
+    element(
+      "figcaption",
+      { class: "hint" },
+      "Each row is what the clips show, and each column what the model answered. Counts off the diagonal are mistakes.",
+    ),
   );
 }

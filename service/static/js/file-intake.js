@@ -41,7 +41,9 @@ export function acceptDrops(zone, onFiles) {
     // The items are gone after the first await.
     const found = [...event.dataTransfer.items]
       .filter(({ kind }) => kind === "file")
-      .map((item) => (item.webkitGetAsEntry()?.isDirectory ? filesUnder(item.webkitGetAsEntry(), []) : { file: item.getAsFile(), folders: [] }));
+      .map((item) =>
+        item.webkitGetAsEntry()?.isDirectory ? filesUnder(item.webkitGetAsEntry(), []) : { file: item.getAsFile(), folders: [] },
+      );
     onFiles(withoutClutter((await Promise.all(found)).flat()));
   });
 }
@@ -49,9 +51,12 @@ export function acceptDrops(zone, onFiles) {
 /** Throws for a file that the server would refuse in a programmer's words, or that the browser cannot send. */
 export async function checkIsClip(file) {
   if (!file.size) throw new Error(`${file.name} is empty. Choose a video.`);
-  const start = await file.slice(0, 4).text().catch(() => {
-    throw new Error(`${file.name} cannot be read. It may have been moved or changed, so choose it again.`);
-  });
+  const start = await file
+    .slice(0, 4)
+    .text()
+    .catch(() => {
+      throw new Error(`${file.name} cannot be read. It may have been moved or changed, so choose it again.`);
+    });
   if (start !== "PK\x03\x04" && start !== "PK\x05\x06") return;
   throw new Error(/\.zip$/i.test(file.name) ? `${file.name} is a zip. Unpack it, and drop what it holds.` : `${file.name} is not a video.`);
 }
@@ -63,7 +68,7 @@ async function filesUnder(entry, folders) {
   if (entry.isFile) return { file: await new Promise((resolve) => entry.file(resolve, () => resolve(new File([], entry.name)))), folders };
   const [reader, children] = [entry.createReader(), []];
   // A reader gives a hundred entries at a time.
-  for (let batch; (batch = await new Promise((resolve) => reader.readEntries(resolve, () => resolve([])))).length; ) children.push(...batch);
+  for (let batch; (batch = await new Promise((resolve) => reader.readEntries(resolve, () => resolve([])))).length;) children.push(...batch);
   children.sort((a, b) => a.name.localeCompare(b.name));
   return (await Promise.all(children.map((child) => filesUnder(child, [...folders, entry.name])))).flat();
 }

@@ -1,5 +1,6 @@
 // A picture that needs the key, and so cannot be an <img> with an address.
 
+import { connection } from "./connection.js";
 import { element } from "./dom.js";
 import { Queue } from "./tasks.js";
 
@@ -20,7 +21,9 @@ export function lazyPicture(fetchBlob) {
   const observer = new IntersectionObserver((entries) => {
     if (!entries.some((entry) => entry.isIntersecting)) return;
     observer.disconnect();
-    requests.add(draw).catch(() => {});
+    requests.add(draw).catch(({ isUnreachable }) => {
+      if (isUnreachable) connection.addEventListener("back", () => observer.observe(canvas), { once: true });
+    });
   });
   observer.observe(canvas);
   return canvas;

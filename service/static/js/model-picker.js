@@ -7,7 +7,8 @@ import { BACKGROUND } from "./wording.js";
 
 const USUAL_DEFAULT = "basic-actions";
 
-export const labelChips = (labels) => labels.filter((label) => label !== BACKGROUND).map((label) => element("span", { class: "chip" }, label));
+export const labelChips = (labels) =>
+  labels.filter((label) => label !== BACKGROUND).map((label) => element("span", { class: "chip" }, label));
 
 export class ModelPicker {
   #select;

@@ -39,7 +39,11 @@ export class Picture {
   /** Each of `actors` has a number, a `label`, a `confidence` and a `box` in a picture of this `size`. */
   drawBoxes(actors, size) {
     const skeletons = actors.map(({ label, box }) => box.keypoints && skeleton(box.keypoints, colourOf(label), size));
-    fill(this.#root.querySelector(".boxes"), skeletons, actors.map((actor) => captionedBox(actor, size)));
+    fill(
+      this.#root.querySelector(".boxes"),
+      skeletons,
+      actors.map((actor) => captionedBox(actor, size)),
+    );
   }
 }
 

@@ -10,5 +10,7 @@ export async function makeDefault({ name, version }) {
   if (!(await ensureKey())) return null;
   const { lost_labels } = await requestJson(`models/${name}/aliases/default`, { method: "PUT", json: { version } });
   announce(`Version ${version} is now the default of ${name}.`);
-  return lost_labels.length ? `${name} no longer answers ${quotedList(lost_labels)}. To undo that, make the other version its default again.` : "";
+  return lost_labels.length
+    ? `${name} no longer answers ${quotedList(lost_labels)}. To undo that, make the other version its default again.`
+    : "";
 }

@@ -3,7 +3,14 @@
 import { svg } from "./dom.js";
 
 const SEEN = 0.5;
-const SIDE = [["shoulder", "elbow"], ["elbow", "wrist"], ["shoulder", "hip"], ["hip", "knee"], ["knee", "ankle"], ["ankle", "foot_index"]];
+const SIDE = [
+  ["shoulder", "elbow"],
+  ["elbow", "wrist"],
+  ["shoulder", "hip"],
+  ["hip", "knee"],
+  ["knee", "ankle"],
+  ["ankle", "foot_index"],
+];
 const BONES = [
   ["left_shoulder", "right_shoulder"],
   ["left_hip", "right_hip"],
@@ -17,5 +24,8 @@ export function skeleton(keypoints, colour, { width, height }) {
     .map(([from, to]) => `M${from.x} ${from.y}L${to.x} ${to.y}`);
   const path = () => svg("path", { d: lines.join("") });
   // Twice: a dark line beneath the coloured one keeps it visible on any ground.
-  return lines.length && svg("svg", { class: "skeleton", viewBox: `0 0 ${width} ${height}`, preserveAspectRatio: "none", "--colour": colour }, path(), path());
+  return (
+    lines.length &&
+    svg("svg", { class: "skeleton", viewBox: `0 0 ${width} ${height}`, preserveAspectRatio: "none", "--colour": colour }, path(), path())
+  );
 }

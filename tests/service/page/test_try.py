@@ -178,3 +178,16 @@ def test_a_verdict_says_what_else_it_saw_and_what_it_could_not(visit, server, wa
     choose(page, walk)
     expect(page.locator("#verdict-label")).to_have_text("Nobody seen")
     expect(page.locator("#scores")).to_be_hidden()
+
+
+def test_a_clip_that_met_no_server_is_recognised_when_it_is_back(visit, server, relay, walk):
+    relay.target = server
+    page = visit(relay.url, outage=True)
+    expect(page.locator("#try-knows")).not_to_be_empty()
+    relay.state = "cut"
+    choose(page, walk)
+    expect(page.locator("#try-error")).to_contain_text("did not answer")
+    expect(page.locator("#offline")).to_contain_text("not answering")
+    relay.state = "open"
+    expect(page.locator("#score-bars .best")).to_contain_text("walk")
+    expect(page.locator("#try-error")).to_be_empty()

@@ -14,7 +14,13 @@ export function alertCard(event, labels, onChange) {
   const { id, alert, camera, time, label, actor, duration_s, zones, detail, snapshot, clip } = event;
   const title = `${alert} · ${camera}`;
   const error = errorRegion();
-  const facts = label ? [`${actorName(actor)}: ${actionText(event)}`, duration_s >= 1 && `for ${seconds(duration_s)}`, zones.length && `in ${zones.join(", ")}`] : [detail];
+  const facts = label
+    ? [
+        `${actorName(actor)}: ${actionText(event)}`,
+        duration_s >= 1 && `for ${seconds(duration_s)}`,
+        zones.length && `in ${zones.join(", ")}`,
+      ]
+    : [detail];
   const still = snapshot && lazyPicture(() => requestBlob(`events/${id}/snapshot`));
   const remove = async () => {
     if (!confirm(`Delete this alert of ${camera}, with its snapshot and clip?`)) return;
@@ -30,7 +36,12 @@ export function alertCard(event, labels, onChange) {
     element(
       "div",
       { class: "stack" },
-      element("header", { class: "row spread" }, element("h2", {}, title), element("time", { class: "hint", datetime: time }, dateAndTime(time))),
+      element(
+        "header",
+        { class: "row spread" },
+        element("h2", {}, title),
+        element("time", { class: "hint", datetime: time }, dateAndTime(time)),
+      ),
       paragraph(facts.filter(Boolean).join(" ")),
       label && clip && review(event, labels, error, onChange),
       error,
@@ -45,7 +56,11 @@ function review(event, labels, error, onChange) {
   const choices = element(
     "form",
     { class: "stack", hidden: "" },
-    element("div", { class: "chips" }, labels.filter((label) => label !== event.label).map((label) => button(label, () => answer(label)))),
+    element(
+      "div",
+      { class: "chips" },
+      labels.filter((label) => label !== event.label).map((label) => button(label, () => answer(label))),
+    ),
     element("div", { class: "row bottom" }, element("label", { class: "field" }, "Another action", other), element("button", {}, "Save")),
   );
   const showChoices = (isOpen) => {
@@ -59,7 +74,9 @@ function review(event, labels, error, onChange) {
   const show = (example) => {
     const pressed = example && (example.label === event.label ? right : example.label === BACKGROUND ? nothing : otherwise);
     for (const each of [right, otherwise, nothing]) each.ariaPressed = each === pressed;
-    status.textContent = example ? `Saved for ${example.model} as ${example.label === BACKGROUND ? "none of its actions" : `“${example.label}”`}.` : "";
+    status.textContent = example
+      ? `Saved for ${example.model} as ${example.label === BACKGROUND ? "none of its actions" : `“${example.label}”`}.`
+      : "";
   };
   const answer = (label) =>
     reporting(error, async () => {

@@ -37,13 +37,21 @@ export async function enterAlerts(_, signal) {
   let cameras;
   [cameras, models] = await Promise.all([requestJson("cameras", { signal }), requestJson("models", { signal })]);
   hasCameras = cameras.length > 0;
-  offer(filters.camera, cameras.map(({ name }) => name));
-  offer(filters.label, cameras.flatMap(({ model }) => labelsOf(model)));
+  offer(
+    filters.camera,
+    cameras.map(({ name }) => name),
+  );
+  offer(
+    filters.label,
+    cameras.flatMap(({ model }) => labelsOf(model)),
+  );
   follow();
 }
 
 const labelsOf = (model) =>
-  (models.find(({ name }) => name === model?.name)?.versions.find(({ version }) => version === model.version)?.labels ?? []).filter((label) => label !== BACKGROUND);
+  (models.find(({ name }) => name === model?.name)?.versions.find(({ version }) => version === model.version)?.labels ?? []).filter(
+    (label) => label !== BACKGROUND,
+  );
 
 function offer(select, values) {
   const [all, ...others] = select.options;
@@ -74,14 +82,26 @@ async function fetchPage(current, before) {
     events.set(event.id, event);
     cards.set(event.id, alertCard(event, labelsOf(event.model), onChange));
   }
-  offer(filters.camera, fresh.map(({ camera }) => camera));
-  offer(filters.label, fresh.map(({ label }) => label));
+  offer(
+    filters.camera,
+    fresh.map(({ camera }) => camera),
+  );
+  offer(
+    filters.label,
+    fresh.map(({ label }) => label),
+  );
   draw(current);
 }
 
 function draw({ signal, query, events, cards, next }) {
   if (signal.aborted) return;
-  arrange(list, [...cards.keys()].sort().reverse().map((id) => cards.get(id)));
+  arrange(
+    list,
+    [...cards.keys()]
+      .sort()
+      .reverse()
+      .map((id) => cards.get(id)),
+  );
   older.hidden = !next;
   byId("alerts-empty").hidden = cards.size > 0;
   byId("alerts-none").textContent =
@@ -90,7 +110,15 @@ function draw({ signal, query, events, cards, next }) {
       : `No alerts yet. They appear here when a camera sees what a rule in the cameras file asks for${hasCameras ? "" : ", and this server has no cameras"}.`;
   const taught = [...new Set([...events.values()].map(({ example }) => example?.model).filter(Boolean))];
   const lead = byId("alerts-next");
-  if (lead.dataset.models === (lead.dataset.models = taught.join())) return;
+  // Redrawn only when it changes, or its link would lose the focus at each poll.
+  if (lead.dataset.models === taught.join()) return;
+  lead.dataset.models = taught.join();
   const link = (model) => element("a", { class: "button primary small", href: addressOf("teach", model) }, `Train ${model}`);
-  fill(lead, taught.length && [element("span", { class: "grow" }, "Your answers are saved as clips. The cameras learn once you train and promote."), ...taught.map(link)]);
+  fill(
+    lead,
+    taught.length && [
+      element("span", { class: "grow" }, "Your answers are saved as clips. The cameras learn once you train and promote."),
+      ...taught.map(link),
+    ],
+  );
 }

@@ -8,7 +8,14 @@ import { captionedBox } from "../picture.js";
 import { actionName, versionName } from "../wording.js";
 import { openZoneEditor, outlines } from "./zones.js";
 
-const STATES = { starting: "Starting", connected: "Watching", disconnected: "Disconnected", frozen: "Frozen", finished: "Finished", failed: "Failed" };
+const STATES = {
+  starting: "Starting",
+  connected: "Watching",
+  disconnected: "Disconnected",
+  frozen: "Frozen",
+  finished: "Finished",
+  failed: "Failed",
+};
 
 export class CameraCard {
   #camera;
@@ -28,9 +35,18 @@ export class CameraCard {
       "div",
       { class: "row" },
       button("Zones", () => openZoneEditor(this.#camera), { "aria-label": `Zones of ${name}` }),
-      element("a", { class: "button small", href: addressOf("alerts", null, { camera: name }), "aria-label": `Alerts of ${name}` }, "Alerts"),
+      element(
+        "a",
+        { class: "button small", href: addressOf("alerts", null, { camera: name }), "aria-label": `Alerts of ${name}` },
+        "Alerts",
+      ),
     );
-    const header = element("header", { class: "row spread" }, element("div", { class: "row" }, element("h2", {}, name), this.#state), buttons);
+    const header = element(
+      "header",
+      { class: "row spread" },
+      element("div", { class: "row" }, element("h2", {}, name), this.#state),
+      buttons,
+    );
     this.root = element(
       "article",
       { class: "card flush", "aria-label": name },
@@ -47,9 +63,17 @@ export class CameraCard {
     const people = `${actors.length} ${actors.length === 1 ? "person" : "people"}: ${[...new Set(actors.map(actionName))].join(", ")}`;
     this.#people.textContent = isWatched ? (actors.length ? people : "Nobody in view") : "";
     // The server draws the boxes and skeletons, which keeps them in step with its picture.
-    fill(this.#captions, actors.map((actor) => captionedBox(actor, camera)));
+    fill(
+      this.#captions,
+      actors.map((actor) => captionedBox(actor, camera)),
+    );
     fill(this.#zones, outlines(zones));
-    const facts = [source, model && versionName(model), isWatched && `${Math.round(fps)} pictures a second`, alerts.length && `alerts: ${alerts.join(", ")}`];
+    const facts = [
+      source,
+      model && versionName(model),
+      isWatched && `${Math.round(fps)} pictures a second`,
+      alerts.length && `alerts: ${alerts.join(", ")}`,
+    ];
     this.#about.textContent = facts.filter(Boolean).join(" · ");
   }
 

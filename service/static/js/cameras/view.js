@@ -20,7 +20,10 @@ export function enterCameras(_, signal) {
       throw error;
     });
     cards = new Map(cameras.map(({ name }) => [name, cards.get(name) ?? new CameraCard(name)]));
-    arrange(byId("camera-cards"), [...cards.values()].map(({ root }) => root));
+    arrange(
+      byId("camera-cards"),
+      [...cards.values()].map(({ root }) => root),
+    );
     byId("cameras-empty").hidden = cameras.length > 0;
     const refused = cameras[0]?.file_error;
     const notice = refused ? `The last change to the cameras file was refused, so the cameras run as before. ${refused}` : "";

@@ -12,9 +12,16 @@ const MOVES = { ArrowLeft: [-STEP, 0], ArrowRight: [STEP, 0], ArrowUp: [0, -STEP
 // YAML would read these as numbers, truth values or null.
 const NOT_TEXT = /^(\d.*|y|n|yes|no|on|off|true|false|null)$/i;
 
-const [frame, ground, shapes, handles, list, name, lines, hint] = ["picture", "ground", "shapes", "handles", "list", "name", "lines", "hint"].map(
-  (part) => byId(`zone-${part}`),
-);
+const [frame, ground, shapes, handles, list, name, lines, hint] = [
+  "picture",
+  "ground",
+  "shapes",
+  "handles",
+  "list",
+  "name",
+  "lines",
+  "hint",
+].map((part) => byId(`zone-${part}`));
 const resetCopy = offerCopy(byId("zone-copy"), lines);
 let camera;
 let zones;
@@ -80,7 +87,10 @@ function choose(zone) {
     choose(each);
     list.querySelector("[aria-pressed=true]").focus();
   };
-  fill(list, Object.keys(zones).map((each) => button(each, pick(each), { "aria-pressed": each === chosen })));
+  fill(
+    list,
+    Object.keys(zones).map((each) => button(each, pick(each), { "aria-pressed": each === chosen })),
+  );
   fill(handles, zones[chosen]?.map(handle));
   byId("zone-remove").hidden = byId("zone-undo").hidden = chosen === undefined;
   redraw();

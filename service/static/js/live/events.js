@@ -18,12 +18,7 @@ export class StreamEvents {
     this.#running.set(event.actor, { name, length });
     // A frame's time counts from the page's loading.
     const time = new Date(Date.now() - performance.now() + 1000 * event.start_s).toLocaleTimeString();
-    add(
-      { "--colour": colourOf(event.label) },
-      name,
-      element("span", { class: "hint" }, `${actorName(event.actor)} · ${time}`),
-      length,
-    );
+    add({ "--colour": colourOf(event.label) }, name, element("span", { class: "hint" }, `${actorName(event.actor)} · ${time}`), length);
   }
 
   end(event) {

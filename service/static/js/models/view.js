@@ -30,17 +30,35 @@ async function list(signal) {
 }
 
 function frame(name, links, ...content) {
-  const link = ([view, text]) => element("a", { class: "button small", href: addressOf(view, name), "aria-label": `${text}: ${name}` }, text);
-  const header = element("header", { class: "row spread" }, element("h3", {}, name), element("div", { class: "row" }, Object.entries(links).map(link)));
+  const link = ([view, text]) =>
+    element("a", { class: "button small", href: addressOf(view, name), "aria-label": `${text}: ${name}` }, text);
+  const header = element(
+    "header",
+    { class: "row spread" },
+    element("h3", {}, name),
+    element("div", { class: "row" }, Object.entries(links).map(link)),
+  );
   return element("article", { class: "card", "aria-label": name }, header, ...content);
 }
 
 const untrainedCard = ({ model, examples, labels }) =>
-  frame(model, { teach: "Go on teaching" }, element("p", { class: "chips" }, `Not trained yet. It has ${count(examples, "clip")}:`, labelChips(Object.keys(labels))));
+  frame(
+    model,
+    { teach: "Go on teaching" },
+    element("p", { class: "chips" }, `Not trained yet. It has ${count(examples, "clip")}:`, labelChips(Object.keys(labels))),
+  );
 
 function card(model) {
   const links = { try: "Try a clip", live: "Try it live", ...(!model.built_in && { teach: "Teach more" }) };
-  return frame(model.name, links, element("ul", { class: "versions" }, model.versions.toReversed().map((version) => row(model, version))));
+  return frame(
+    model.name,
+    links,
+    element(
+      "ul",
+      { class: "versions" },
+      model.versions.toReversed().map((version) => row(model, version)),
+    ),
+  );
 }
 
 function row(model, summary) {
@@ -52,8 +70,15 @@ function row(model, summary) {
   return element(
     "li",
     { id: rowId(model.name, version), tabindex: -1 },
-    element("div", {}, element("strong", {}, `Version ${version}`), origin.map((text) => paragraph(text, "hint"))),
-    damage ? paragraph(`This version cannot be used. ${damage}`, "error damage") : [element("div", { class: "chips" }, labelChips(labels)), accuracyOf(summary)],
+    element(
+      "div",
+      {},
+      element("strong", {}, `Version ${version}`),
+      origin.map((text) => paragraph(text, "hint")),
+    ),
+    damage
+      ? paragraph(`This version cannot be used. ${damage}`, "error damage")
+      : [element("div", { class: "chips" }, labelChips(labels)), accuracyOf(summary)],
     element(
       "div",
       { class: "row end" },

@@ -46,9 +46,18 @@ export class ActionCard {
     const clips = this.#lesson.clips.filter(({ label }) => label === this.#label);
     const number = (state) => clips.filter((clip) => clip.state === state).length;
     const focused = [...this.#list.children].findIndex((tile) => tile.contains(document.activeElement));
-    for (const clip of clips) if (!this.#tiles.has(clip)) this.#tiles.set(clip, clipTile(this.#lesson, clip, (work) => this.#attempt(work)));
-    arrange(this.#list, clips.map((clip) => this.#tiles.get(clip)));
-    if (focused >= 0 && !this.#list.contains(document.activeElement)) (this.#list.children[focused]?.querySelector("button") ?? this.#choose).focus();
+    for (const clip of clips)
+      if (!this.#tiles.has(clip))
+        this.#tiles.set(
+          clip,
+          clipTile(this.#lesson, clip, (work) => this.#attempt(work)),
+        );
+    arrange(
+      this.#list,
+      clips.map((clip) => this.#tiles.get(clip)),
+    );
+    if (focused >= 0 && !this.#list.contains(document.activeElement))
+      (this.#list.children[focused]?.querySelector("button") ?? this.#choose).focus();
     this.#count.textContent = count(number("stored"), "clip") + (number("waiting") ? `, uploading ${number("waiting")} more…` : "");
     this.#empty.hidden = clips.length > 0;
     this.#dismiss.hidden = clips.length > number("removed");

@@ -44,7 +44,10 @@ function update() {
   const list = byId("actions");
   const hadFocus = list.contains(document.activeElement);
   cards = new Map([...lesson.labels].map((label) => [label, cards.get(label) ?? new ActionCard(lesson, label)]));
-  arrange(list, [...cards.values()].map(({ root }) => root));
+  arrange(
+    list,
+    [...cards.values()].map(({ root }) => root),
+  );
   for (const card of cards.values()) card.update();
   if (hadFocus && !list.contains(document.activeElement)) input.focus({ preventScroll: true });
   byId("add-background").hidden = lesson.labels.has(BACKGROUND);

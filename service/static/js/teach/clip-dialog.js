@@ -23,7 +23,10 @@ export function openClip(lesson, clip) {
   const signal = openDialog(byId("preview"));
   shown = { lesson, clip };
   byId("preview-title").textContent = clip.filename;
-  fill(action, [...lesson.labels].map((label) => new Option(labelText(label), label, false, label === clip.label)));
+  fill(
+    action,
+    [...lesson.labels].map((label) => new Option(labelText(label), label, false, label === clip.label)),
+  );
   subject.value = clip.subject ?? "";
   return reporting(error, async () => {
     const playable = await picture.load(await requestBlob(`${lesson.path}/${clip.id}/preview`, { signal }), signal);

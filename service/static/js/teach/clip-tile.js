@@ -18,7 +18,12 @@ export function clipTile(lesson, clip, attempt) {
     // The button is at the bottom, so that the second half of a double click on × meets nothing.
     // An upload cannot say which person an alert was about, so only the alert can bring its clip back.
     removed: () =>
-      face("Removed", clip.person ? element("a", { href: addressOf("alerts") }, "Answer its alert to undo") : named("Undo", () => lesson.send(clip), { "aria-label": `Undo removing ${filename}` })),
+      face(
+        "Removed",
+        clip.person
+          ? element("a", { href: addressOf("alerts") }, "Answer its alert to undo")
+          : named("Undo", () => lesson.send(clip), { "aria-label": `Undo removing ${filename}` }),
+      ),
     failed: () =>
       face(
         element("span", { role: "alert" }, whyFailed(clip)),
@@ -35,10 +40,20 @@ export function clipTile(lesson, clip, attempt) {
         () => openClip(lesson, clip),
         { class: "thumbnail", title: "Play or move", "aria-label": `Play or move ${filename}` },
       ),
-      named("×", () => lesson.remove(clip).then(() => announce(`Removed ${filename}.`)), { class: "remove", title: "Remove", "aria-label": `Remove ${filename}` }),
+      named("×", () => lesson.remove(clip).then(() => announce(`Removed ${filename}.`)), {
+        class: "remove",
+        title: "Remove",
+        "aria-label": `Remove ${filename}`,
+      }),
     ],
   };
-  return element("li", { class: state }, faces[state](), element("p", { class: "clipped", title: filename }, filename), paragraph(details(clip), "clipped hint"));
+  return element(
+    "li",
+    { class: state },
+    faces[state](),
+    element("p", { class: "clipped", title: filename }, filename),
+    paragraph(details(clip), "clipped hint"),
+  );
 }
 
 function whyFailed({ error, twin }) {

@@ -117,7 +117,10 @@ export class Lesson extends EventTarget {
       const current = this.#current(waiting);
       try {
         await checkIsClip(file);
-        const example = await requestJson(this.path, { method: "POST", form: { label: current.label, subject, start_s, end_s, fps, file } });
+        const example = await requestJson(this.path, {
+          method: "POST",
+          form: { label: current.label, subject, start_s, end_s, fps, file },
+        });
         const twin = this.inState("stored").find(({ id }) => id === example.id);
         this.clips = this.clips.filter((each) => each.id !== example.id);
         this.#put({ ...stored(example), key: waiting.key });

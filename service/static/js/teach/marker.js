@@ -13,7 +13,9 @@ const SHORTEST_S = 0.4;
 const TOO_LONG = ["limit_exceeded", "request_timeout"];
 
 const picture = new Picture(byId("marker-picture"));
-const [form, from, to, action, marked, curtain, error] = ["form", "from", "to", "action", "marked", "curtain", "error"].map((part) => byId(`marker-${part}`));
+const [form, from, to, action, marked, curtain, error] = ["form", "from", "to", "action", "marked", "curtain", "error"].map((part) =>
+  byId(`marker-${part}`),
+);
 let session;
 
 for (const field of [from, to]) {
@@ -41,7 +43,11 @@ export async function openMarker(lesson, file) {
   });
 }
 
-const listActions = () => fill(byId("marker-actions"), [...session.lesson.labels].map((label) => new Option(labelText(label))));
+const listActions = () =>
+  fill(
+    byId("marker-actions"),
+    [...session.lesson.labels].map((label) => new Option(labelText(label))),
+  );
 
 async function addStretch() {
   const { lesson, file } = session;

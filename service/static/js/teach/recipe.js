@@ -40,8 +40,15 @@ export async function offerRecipes(name, models, signal) {
       : usable.find((each) => name === `${each}-corrected`);
   const kept = usable.find((each) => earlierBase?.startsWith(`${each}:`)) ?? earlierBase;
   shown = { name, models, earlierBase };
-  fill(method, methods.map((each) => new Option(each.name)));
-  fill(base, base.options[0], [...new Set([...usable, kept])].map((each) => each && new Option(each)));
+  fill(
+    method,
+    methods.map((each) => new Option(each.name)),
+  );
+  fill(
+    base,
+    base.options[0],
+    [...new Set([...usable, kept])].map((each) => each && new Option(each)),
+  );
   base.value = choices.get(name)?.base ?? kept ?? "";
   method.value = choices.get(name)?.method ?? methods.find((each) => each.name === current?.method)?.name ?? usualMethod();
   explain();
@@ -52,6 +59,7 @@ function explain() {
   if (base.value) method.value = usualMethod();
   const { name, summary } = methods[method.selectedIndex];
   const labels = defaultVersion(shown.models.find((model) => model.name === base.value))?.labels;
-  byId("train-method-hint").textContent = `${name} ${summary}.${base.value ? ` A model that starts from ${base.value} keeps its method.` : ""}`;
+  byId("train-method-hint").textContent =
+    `${name} ${summary}.${base.value ? ` A model that starts from ${base.value} keeps its method.` : ""}`;
   fill(byId("teach-base-knows"), labels && ["It will also know", ...labelChips(labels)]);
 }

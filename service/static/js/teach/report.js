@@ -33,9 +33,20 @@ export function showReport({ model, is_default, evaluation, candidates = [] }) {
   byId("report-empty").hidden = true;
   fill(
     byId("report"),
-    element("div", { class: "stack" }, paragraph(`${versionName(model)} · ${model.method}`, "hint"), summary(evaluation), comparison(candidates)),
+    element(
+      "div",
+      { class: "stack" },
+      paragraph(`${versionName(model)} · ${model.method}`, "hint"),
+      summary(evaluation),
+      comparison(candidates),
+    ),
     accuracy !== null && confusion && confusionMatrix(confusion),
-    remarks.length && element("ul", { class: "remarks" }, remarks.map((remark) => element("li", {}, remark))),
+    remarks.length &&
+      element(
+        "ul",
+        { class: "remarks" },
+        remarks.map((remark) => element("li", {}, remark)),
+      ),
     nextSteps(model, is_default),
   );
 }
@@ -50,14 +61,19 @@ function summary({ accuracy, correct, total, optimistic }) {
   if (accuracy === null) {
     return [
       paragraph("No accuracy yet", "headline quiet"),
-      paragraph("The model is trained and ready to try. Testing it means holding clips back, which takes at least two actions with two usable clips each. Add more, and train again."),
+      paragraph(
+        "The model is trained and ready to try. Testing it means holding clips back, which takes at least two actions with two usable clips each. Add more, and train again.",
+      ),
     ];
   }
   return [
     paragraph(`${percent(accuracy)} right`, "headline"),
     paragraph(`${correct} of ${count(total, "clip")}, each judged by a model that had not seen ${optimistic ? "it" : "that person"}.`),
     optimistic &&
-      paragraph("This figure is optimistic: the model may have been tested on the person who taught it, so expect less on others. For an honest one, have two people or more do every action, and say who is acting in step 1.", "notice"),
+      paragraph(
+        "This figure is optimistic: the model may have been tested on the person who taught it, so expect less on others. For an honest one, have two people or more do every action, and say who is acting in step 1.",
+        "notice",
+      ),
   ];
 }
 

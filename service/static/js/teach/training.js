@@ -11,11 +11,16 @@ import { clearReport, showReport, showStoredReport } from "./report.js";
 
 const POLL_S = 0.4;
 const ADVISED_CLIPS = 3;
-const STAGES = { reading: "Reading the clips", extracting: "Studying the motion", fitting: "Learning and testing", watching: "Testing on whole videos" };
+const STAGES = {
+  reading: "Reading the clips",
+  extracting: "Studying the motion",
+  fitting: "Learning and testing",
+  watching: "Testing on whole videos",
+};
 const OUT_OF_TOUCH = "The server is not answering, so the training may have stopped";
 
-const [form, start, running, cancel, error, note, forget] = ["form", "start", "running", "cancel", "error", "note", "forget"].map(
-  (part) => byId(`train-${part}`),
+const [form, start, running, cancel, error, note, forget] = ["form", "start", "running", "cancel", "error", "note", "forget"].map((part) =>
+  byId(`train-${part}`),
 );
 const waiting = new Latest();
 let opened;
@@ -25,7 +30,9 @@ const isActive = ({ status }) => status === "queued" || status === "running";
 
 onSubmit(form, () => train());
 forget.addEventListener("click", () => train({ examples_only: true }));
-cancel.addEventListener("click", () => reporting(error, async () => (jobPath ? request(await jobPath, { method: "DELETE" }) : waiting.cancel())));
+cancel.addEventListener("click", () =>
+  reporting(error, async () => (jobPath ? request(await jobPath, { method: "DELETE" }) : waiting.cancel())),
+);
 connection.addEventListener("lost", () => running.hidden || showStage(OUT_OF_TOUCH));
 
 /** `signal` ends the following of this lesson's jobs, but not the jobs. */
@@ -59,7 +66,8 @@ export async function resumeTraining(model) {
   }
 }
 
-const trainingsOf = async ({ name }, signal) => (await requestJson("jobs", { signal })).filter(({ kind, model }) => kind === "train" && model === name);
+const trainingsOf = async ({ name }, signal) =>
+  (await requestJson("jobs", { signal })).filter(({ kind, model }) => kind === "train" && model === name);
 
 function advise() {
   const { lesson } = opened;
@@ -71,7 +79,9 @@ function advise() {
   byId("train-advice").textContent = clips.length ? advice : lesson.isLoaded ? "Add some clips first." : "";
   start.disabled = !clips.length;
   // Changing the clips is the remedy for most of what a training is refused for.
-  if (lesson.isLoaded && opened.clips !== (opened.clips = `${clips.length} ${lesson.unsaved.length} ${[...lesson.labels]}`)) {
+  const contents = [clips.length, lesson.unsaved.length, ...lesson.labels].join();
+  if (lesson.isLoaded && contents !== opened.contents) {
+    opened.contents = contents;
     error.textContent = "";
     forget.hidden = true;
   }
@@ -87,8 +97,12 @@ function train(options) {
       wanted.addEventListener("abort", () => reject(wanted.reason));
       lesson.settled().then(resolve, reject);
     });
-    const begun = requestJson(`models/${lesson.name}/train`, { method: "POST", json: { ...trainingOptions(lesson.name), ...options }, signal });
-    await follow(begun.catch(async (failure) => (failure.code === "training_in_progress" && (await trainingsOf(lesson, signal)).find(isActive)) || Promise.reject(failure)), signal);
+    const begun = requestJson(`models/${lesson.name}/train`, {
+      method: "POST",
+      json: { ...trainingOptions(lesson.name), ...options },
+      signal,
+    });
+    await follow(begun, signal);
   });
 }
 
@@ -104,7 +118,9 @@ function occupy(work) {
     } catch (failure) {
       if (failure.code !== "missing_clips") throw failure;
       forget.hidden = false;
-      throw new Error("This model also learned from clips that are not on this page, and that the server cannot find. A new version would forget what they taught. Add them here, or train without them.");
+      throw new Error(
+        "This model also learned from clips that are not on this page, and that the server cannot find. A new version would forget what they taught. Add them here, or train without them.",
+      );
     } finally {
       if (!signal.aborted) setRunning(false);
     }
@@ -128,7 +144,8 @@ async function follow(begun, signal) {
       showStage(OUT_OF_TOUCH);
     }
   }
-  if (job.status === "interrupted") throw new Error("The server stopped during the last training, so that made no new version. Your clips are still here: train again.");
+  if (job.status === "interrupted")
+    throw new Error("The server stopped during the last training, so that made no new version. Your clips are still here: train again.");
   if (job.error) throw Object.assign(new Error(`The last training failed. ${job.error.detail}`), { code: job.error.code });
   if (job.status === "cancelled") {
     note.textContent = "Training was cancelled. Your clips are still here.";

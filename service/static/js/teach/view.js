@@ -56,7 +56,8 @@ function load() {
 async function loadClips({ lesson, signal }) {
   const taught = await lesson.load(signal);
   const others = taught.filter(({ model }) => model !== lesson.name);
-  const link = ({ model, examples }) => element("a", { class: "chip", href: addressOf("teach", model) }, `${model} · ${count(examples, "clip")}`);
+  const link = ({ model, examples }) =>
+    element("a", { class: "chip", href: addressOf("teach", model) }, `${model} · ${count(examples, "clip")}`);
   fill(byId("teach-others"), others.length && ["Go on with", ...others.map(link)]);
 }
 

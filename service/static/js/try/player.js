@@ -32,7 +32,8 @@ export async function loadClip(file, decoded, signal) {
 
 /** A picture that starts late, or that the browser turns or stretches differently, would put the boxes elsewhere. */
 const agreesWith = ({ width, height, duration_s }) =>
-  Math.abs(video.duration - duration_s) < SAME_LENGTH_S && Math.abs((video.videoWidth * height) / (video.videoHeight * width) - 1) < SAME_SHAPE;
+  Math.abs(video.duration - duration_s) < SAME_LENGTH_S &&
+  Math.abs((video.videoWidth * height) / (video.videoHeight * width) - 1) < SAME_SHAPE;
 
 async function loadPreview(file, signal) {
   setCurtain("Preparing the playback…");
@@ -56,8 +57,14 @@ export function followTimeline(timeline, signal) {
     if (signal.aborted) return;
     const time_s = video.currentTime;
     const current = timeline.segments.filter((each) => each.boxes.length && each.start_s <= time_s && time_s < each.end_s);
-    picture.drawBoxes(current.map((segment) => ({ ...segment, box: boxAt(segment.boxes, time_s) })), timeline.video);
-    movePlayhead(time_s / timeline.video.duration_s, current.map(({ actor }) => actor));
+    picture.drawBoxes(
+      current.map((segment) => ({ ...segment, box: boxAt(segment.boxes, time_s) })),
+      timeline.video,
+    );
+    movePlayhead(
+      time_s / timeline.video.duration_s,
+      current.map(({ actor }) => actor),
+    );
     if (!video.paused) frame = requestAnimationFrame(draw);
   };
   drawTimeline(timeline, seek);

@@ -33,7 +33,8 @@ export function clearTimeline() {
 /** The lanes of `actors`, who are in the picture now, stand out and are scrolled to. */
 export function movePlayhead(share, actors) {
   root.style.setProperty("--playhead", Math.min(share, 1));
-  if (inView === (inView = actors.join())) return;
+  if (inView === actors.join()) return;
+  inView = actors.join();
   for (const [actor, row] of rows) row.classList.toggle("present", actors.includes(actor));
   const first = lanes.querySelector(".present");
   if (first && !lanes.matches(":hover, :has(:focus-visible)")) lanes.scrollTop = first.offsetTop;
@@ -69,7 +70,10 @@ export function drawTimeline({ segments, video: { duration_s } }, seek) {
   rows = new Map(byActor.map(([actor, own]) => [actor, row(actor, own)]));
   inView = "";
   fill(lanes, [...rows.values()]);
-  fill(byId("axis"), TICKS.map((share) => element("span", {}, time(share * duration_s))));
+  fill(
+    byId("axis"),
+    TICKS.map((share) => element("span", {}, time(share * duration_s))),
+  );
   lanes.querySelector(".segment")?.setAttribute("tabindex", 0);
   root.hidden = !rows.size;
 }

@@ -7,12 +7,21 @@ import { seek } from "./player.js";
 import { showScores } from "./scores.js";
 
 const WORDS = {
-  recognized: ({ label, confidence, repetitions }) => [label, `${percent(confidence)} confident${repetitions ? `, with ${count(repetitions, "repetition")}` : ""}. If several people act, this is the most prominent one.`],
+  recognized: ({ label, confidence, repetitions }) => [
+    label,
+    `${percent(confidence)} confident${repetitions ? `, with ${count(repetitions, "repetition")}` : ""}. If several people act, this is the most prominent one.`,
+  ],
   unknown: ({ best_match, confidence }) =>
     best_match === null
       ? ["Nobody seen", "Something moves, but this model looks for people and found none. Try a clip where the whole body is in view."]
-      : ["Unknown action", `The clip as a whole is not clearly one action that this model knows. The closest is “${best_match}”, at ${percent(confidence)} confidence.`],
-  no_motion: () => ["No motion", "Nothing moves in this clip, so there is no action to name. Try one where the person is larger or better lit."],
+      : [
+          "Unknown action",
+          `The clip as a whole is not clearly one action that this model knows. The closest is “${best_match}”, at ${percent(confidence)} confidence.`,
+        ],
+  no_motion: () => [
+    "No motion",
+    "Nothing moves in this clip, so there is no action to name. Try one where the person is larger or better lit.",
+  ],
 };
 
 export function showVerdict(recognition) {
@@ -29,8 +38,7 @@ export function showVerdict(recognition) {
   byId("verdict-label").textContent = headline;
   byId("verdict-label").classList.toggle("quiet", status !== "recognized");
   byId("verdict-detail").textContent = detail + caveat;
-  byId("verdict-source").textContent =
-    `${versionName(model)} · ${seconds(video.duration_s)} of video in ${Math.round(elapsed_ms)}\u00a0ms`;
+  byId("verdict-source").textContent = `${versionName(model)} · ${seconds(video.duration_s)} of video in ${Math.round(elapsed_ms)}\u00a0ms`;
   showScores(recognition);
   announce(`${headline}. ${detail}${caveat}`);
 }

@@ -1,6 +1,7 @@
 // Try: one clip in, and its verdict, timeline and explanation out.
 
 import { requestBlob, requestJson } from "../api.js";
+import { connection } from "../connection.js";
 import { byId } from "../dom.js";
 import { announce, reporting, showError } from "../feedback.js";
 import { acceptDrops, checkIsClip, chooseFiles } from "../file-intake.js";
@@ -52,14 +53,20 @@ function analyse(chosen) {
   [clip, answeredBy] = [chosen, null];
   byId("try").classList.add("has-clip");
   byId("try-name").textContent = name;
-  byId("try-hint").textContent = `${chosen.hadCompany ? "Try takes one video at a time, so this is the first of those. " : ""}Drop another video to replace it.`;
+  byId("try-hint").textContent =
+    `${chosen.hadCompany ? "Try takes one video at a time, so this is the first of those. " : ""}Drop another video to replace it.`;
   byId("try-result").hidden = true;
   byId("try-busy").hidden = false;
   announce(`Recognising ${name}.`);
   return reporting(byId("try-error"), async () => {
-    const recognition = await recognize().finally(() => {
-      if (!signal.aborted) byId("try-busy").hidden = true;
-    });
+    const recognition = await recognize()
+      .catch((error) => {
+        if (error.isUnreachable) connection.addEventListener("back", () => analyse(chosen), { signal });
+        throw error;
+      })
+      .finally(() => {
+        if (!signal.aborted) byId("try-busy").hidden = true;
+      });
     answeredBy = recognition.model;
     picker.answeredBy(answeredBy);
     showVerdict(recognition);
