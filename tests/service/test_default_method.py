@@ -1,4 +1,4 @@
-"""`pose-motion` through the library, the command line and HTTP."""
+"""`pose-motion` through the library, the command line, HTTP and a stream."""
 
 import json
 
@@ -6,14 +6,17 @@ import pytest
 
 import actrec
 from benchmarks.serving import await_job
+from benchmarks.streaming import finish, jpeg, open_stream, receive, send_paced
+from rendering import render_clip
 
 
 @pytest.fixture(scope="module")
-def base(school_store, clips, tmp_path_factory):
+def base(school_store, run_actrec, clips, tmp_path_factory):
     """One clip of each action, so that there is nothing to cross-validate."""
     rows = ["path,label", *(f"{clips[label]},{label}" for label in ("walk", "wave-two-hands"))]
     (table := tmp_path_factory.mktemp("base") / "set.csv").write_text("\n".join(rows))
-    return actrec.train(table, name="posed", store=school_store, workers=1)
+    assert "Method: pose-motion" in run_actrec("train", table, "--name=posed", f"--store={school_store}").stdout
+    return actrec.load("posed", school_store)
 
 
 @pytest.fixture(scope="module")
@@ -37,6 +40,11 @@ def test_every_interface_gives_the_same_answer(base, school, school_store, new_w
     with actrec.Client(school.url) as client:
         assert [each.label for each in client.timeline(new_walk, model="posed").segments] == ["walk"]
         assert client.explain(new_walk, model="posed").recognition.label == "walk"
+    frames = [(index / 25, jpeg(picture)) for index, picture in enumerate(render_clip("walk"))]
+    with open_stream(school.url, "model=posed") as socket:
+        socket.send("{}")
+        heard = send_paced(socket, frames, ahead_s=receive(socket)["max_ahead_s"]) + finish(socket)
+    assert [each["label"] for each in heard if each["type"] == "start"] == ["walk"]
 
 
 def test_a_base_is_kept_and_remembered(base, school, school_store, clips, dataset, new_walk, problem, tmp_path):

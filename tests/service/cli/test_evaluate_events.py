@@ -5,6 +5,7 @@ import pytest
 from PIL import Image
 
 import actrec
+from pipeline.learning.events.picture import draw_thresholds
 
 
 @pytest.fixture(scope="module")
@@ -45,6 +46,7 @@ def test_training_on_a_single_annotated_action_reports_its_events(run_actrec, un
 
     report = actrec.evaluate(untrimmed, model="jacks", store=tmp_path, events=True)
     assert (report.videos, report.recall, report.false_alarms_per_hour) == (0, None, None)
+    assert draw_thresholds(report, "Nothing was measured").getcolors(2) is None
 
 
 @pytest.mark.parametrize(

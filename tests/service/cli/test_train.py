@@ -44,6 +44,7 @@ def test_a_later_version_says_how_to_promote_it(run_actrec, dataset, store_root,
         (["--name", "basic-actions"], "reserved"),
         (["--name", "../x"], "not a model name"),
         (["--name", "x", "--method", "magic"], "motion-fisher"),
+        (["--name", "x", "--from", "basic-actions"], "only a pose-motion model"),
     ],
 )
 def test_a_mistake_is_reported_before_any_work(run_actrec, dataset, tmp_path, options, message):
