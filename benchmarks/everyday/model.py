@@ -8,10 +8,11 @@ import numpy as np
 
 from benchmarks.everyday import footage
 from benchmarks.everyday.figures import figures
-from benchmarks.everyday.skeletons import skeletons
+from benchmarks.everyday.gestures import STEPS, gestures
+from benchmarks.everyday.skeletons import FlowLender, skeletons
 from benchmarks.recordings import Recorder
 from pipeline.classifiers.interface import Calibration
-from pipeline.features.pose import VELOCITY, WORLD_VELOCITY
+from pipeline.features.pose import SHOULDERS, VELOCITY, WORLD_VELOCITY
 from pipeline.learning.examples import Example, Track
 from pipeline.learning.fitting import fit
 from pipeline.methods import create_method
@@ -27,6 +28,9 @@ _OTHERS = (
 LABELS = sorted(_CYCLES + _OTHERS)
 _AMBIGUOUS = {"other", "jump", "march", "jog", "horizontal_arm_wave", "kick_ball"}
 """Too like one of the actions to be a negative, and too unlike it to be an example."""
+_RISES = {"stand-up": 1, "sit-down": -1}
+_POSTURES = {"standing": "standing", "sitting": "sitting", "wave-one-hand": "standing", "wave-two-hands": "standing"}
+"""Of the examples that lend their bodies to scripted arms."""
 _AUGMENTATIONS = [
     {"turn_deg": 50, "pace": 1.2},
     {"turn_deg": -50, "pace": 0.85},
@@ -63,14 +67,32 @@ def gather(data: Path, recorder: Recorder, without: tuple[str, ...] = ()) -> lis
     taught = [Taught(recorder[each.video].example(each.stretch), each.label, each.source) for each in video]
     taught = [each for each in taught if sum(map(len, each.example.runs)) > 3]
     taught += [made for each in taught if each.label == "fall" for made in _not_falls(each)]
-    if not "skeletons".startswith(without):
-        real_steps = np.concatenate([run for each in taught for run in each.example.runs])
-        taught += [Taught(Example((track,)), *names) for *names, track in skeletons(data, real_steps, 80)]
+    lender = FlowLender(np.concatenate([run for each in taught for run in each.example.runs]))
+    hosts = [
+        (_POSTURES[label], source, example.runs[0])
+        for example, label, source in taught
+        if label in _POSTURES and "jhmdb" not in source and len(example.runs[0]) >= STEPS
+    ]
+    made_up = [*gestures(hosts, lender, 200), *(() if "skeletons".startswith(without) else skeletons(data, lender, 80))]
+    taught += [Taught(Example((track,)), label, source) for label, source, track in made_up]
+    taught = [kept for each in taught for kept in (_while_rising(each) if each.label in _RISES else [each])]
     return [
         each if each.label in LABELS else each._replace(label=BACKGROUND)
         for each in taught
         if each.label not in _AMBIGUOUS
     ]
+
+
+def _while_rising(taught: Taught) -> Iterator[Taught]:
+    """The part in which the shoulders rise or sink, if they do. A labelled stretch also holds sitting and walking."""
+    track = taught.example.tracks[0]
+    times_s, steps = track.during(taught.example.stretch)
+    heights_m = np.cumsum(-_RISES[taught.label] * 0.08 * steps["pose"][:, SHOULDERS, VELOCITY][..., 1].mean(axis=1))
+    gains_m = heights_m - np.minimum.accumulate(heights_m)
+    if gains_m.max(initial=0) >= 0.15:
+        end = int((gains_m >= 0.9 * gains_m.max()).argmax())
+        start = np.flatnonzero(gains_m[:end] <= 0.1 * gains_m.max())[-1]
+        yield taught._replace(example=Example((track,), (times_s[start] - 0.2, times_s[end] + 0.2)))
 
 
 def _not_falls(fall: Taught) -> Iterator[Taught]:

@@ -10,7 +10,7 @@ import numpy as np
 import typer
 
 from benchmarks.everyday import footage
-from benchmarks.everyday.skeletons import skeletons
+from benchmarks.everyday.skeletons import FlowLender, skeletons
 from benchmarks.recordings import DEFAULT_CACHE, CacheOption, Recorder
 from benchmarks.scorecard import DataOption
 from pipeline.learning.examples import Track
@@ -43,7 +43,7 @@ def main(data: DataOption, cache: CacheOption = DEFAULT_CACHE) -> None:
             counts[label] += 1
             recordings.append(Recording(source, tracks[0], np.full(len(tracks[0].steps), label)))
     real_steps = np.concatenate([each.track.steps for each in recordings])
-    for label, source, track in skeletons(data, real_steps, 8):
+    for label, source, track in skeletons(data, FlowLender(real_steps), 8):
         recordings.append(Recording(source, track, np.full(len(track.steps), label)))
     write_sample(recordings)
     minutes = sum(len(each.activities) for each in recordings) / recorder.method.frames.rate_hz / 60

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.everyday.footage import read_rows
-from pipeline.arrays import Array, Floats, unit_rows
+from pipeline.arrays import Array, Floats, squared_distances, unit_rows
 from pipeline.features.pose import HIPS, PLACE, SHOULDERS, VELOCITY, VISIBILITY, WORLD, WORLD_VELOCITY
 from pipeline.learning.examples import Track
 
@@ -39,17 +39,32 @@ _LIMBS = [
 """Each bone's joints, and its length in the pose network's body, in metres."""
 
 
-def skeletons(data: Path, real_steps: Array, per_label: int) -> Iterator[tuple[str, str, Track]]:
-    """Label, source and track, each from a random heading. A label with few recordings repeats them.
+class FlowLender:
+    """Made-up joints have no picture, so they borrow the flow of the real step whose joints are most like them."""
 
-    There is no picture, so each step borrows the flow of the real step whose joints lie and move most like its own.
-    """
+    def __init__(self, real_steps: Array) -> None:
+        self._real = real_steps[np.random.default_rng(0).permutation(len(real_steps))[:12_000]]
+        self._keys = _flow_key(self._real["pose"])
+
+    def steps(self, pose: Floats) -> Array:
+        steps: Array = self._real[squared_distances(_flow_key(pose), self._keys).argmin(axis=1)]
+        steps["pose"] = pose
+        return steps
+
+
+def speeds(places: Floats) -> Floats:
+    """Over two steps, as the pose features measure them."""
+    later = np.maximum(np.arange(len(places)), 2).clip(max=len(places) - 1)
+    each: Floats = (places[later] - places[later - 2]) / (2 * _STEP_S)
+    return each
+
+
+def skeletons(data: Path, lender: FlowLender, per_label: int) -> Iterator[tuple[str, str, Track]]:
+    """Label, source and track, each from a random heading. A label with few recordings repeats them."""
     random = np.random.default_rng(0)
     by_label: dict[str, list[dict[str, str]]] = {}
     for row in read_rows(data / "skeletons/labels.csv"):
         by_label.setdefault(_RENAMED.get(row["label"], row["label"]), []).append(row)
-    real_steps = real_steps[random.permutation(len(real_steps))[:12_000]]
-    real = _flow_key(real_steps["pose"])
     with np.load(data / "skeletons/joints.npz") as joints:
         for label, rows in by_label.items():
             count = per_label if label in LABELS or label == "squat" else max(per_label // 8, 4)
@@ -57,8 +72,7 @@ def skeletons(data: Path, real_steps: Array, per_label: int) -> Iterator[tuple[s
                 recorded = joints[rows[index]["key"]].astype(np.float32)
                 recorded = _kept_up(recorded) if label in _REPEATED and random.random() < 0.7 else recorded
                 pose = _steps(recorded, float(rows[index]["fps"]), random)
-                steps = real_steps[((real**2).sum(axis=1) - 2 * _flow_key(pose) @ real.T).argmin(axis=1)]
-                steps["pose"] = pose
+                steps = lender.steps(pose)
                 yield label, f"skeletons/{rows[index]['subject']}", Track(_STEP_S * np.arange(len(pose)), steps)
 
 
@@ -96,10 +110,7 @@ def _steps(joints: Floats, fps: float, random: np.random.Generator) -> Floats:
     picture = (body + 0.015 * noise + joints[:, HIPS].mean(axis=1, keepdims=True))[..., :2]
     steps = np.ones((len(body), 13, VISIBILITY + 1), np.float32)
     steps[..., WORLD], steps[..., PLACE] = world, picture - picture[:, HIPS].mean(axis=1, keepdims=True)
-    later = np.maximum(np.arange(len(body)), 2).clip(max=len(body) - 1)
-    steps[..., WORLD_VELOCITY], steps[..., VELOCITY] = (
-        (each[later] - each[later - 2]) / (2 * _STEP_S) for each in (world, picture)
-    )
+    steps[..., WORLD_VELOCITY], steps[..., VELOCITY] = speeds(world), speeds(picture)
     # Seen from the side, the far arm and leg are mostly hidden.
     far = unit_rows(body[:, 1] - body[:, 2])[:, 2:] * np.tile([1, -1], 6)
     steps[:, 1:, VISIBILITY] = 1 - np.clip(far - 0.6, 0, 1) * np.repeat([0, 2.2, 2, 0, 1.2, 0.8], 2) * random.uniform(

@@ -87,7 +87,7 @@ class PoseFeatures(Features):
         trust[:, _LIMBS] = 0.25 + 0.75 * seen[:, _LIMB_ENDS]
         bones, across = unit_rows(_BONES @ steps[..., WORLD]), _ACROSS @ steps[..., WORLD]
         in_room = bones @ _axes(across, np.broadcast_to(_UP, across.shape)) * trust
-        on_trunk = (bones @ _axes(across, bones[:, _TRUNK]) * trust)[:, _LIMBS]
+        on_trunk = (bones @ trunk_axes(steps) * trust)[:, _LIMBS]
         flat = _BONES @ steps[..., PLACE] / _BONE_LENGTHS_M
         # A bone that points at the camera has no direction in the picture, and stays short.
         flat *= trust / np.maximum(np.linalg.norm(flat, axis=2, keepdims=True), 0.7)
@@ -117,6 +117,11 @@ class PoseFeatures(Features):
                 0.16 * np.copysign(np.sqrt(np.abs(covariances)), covariances),
             ]
         )
+
+
+def trunk_axes(steps: Array) -> Floats:
+    """Columns that point to the person's left, up their trunk and forward, shape (step, 3, 3)."""
+    return _axes(_ACROSS @ steps[..., WORLD], unit_rows(_BONES[_TRUNK] @ steps[..., WORLD]))
 
 
 def _seen(steps: Array) -> Floats:

@@ -16,6 +16,8 @@ _MAX_WAITING_S = 30.0
 """Nor is a clip short beyond this, since its steps wait in memory until that is known."""
 _SURE, _SURE_OF_OTHERS = 0.8, 0.9
 """The confidence that an action needs in order to outrank the rest of a clip, and if another actor does it."""
+_PASSING_S = 3.0
+"""Another actor who is seen for less than this is half in the picture, and outranks nobody."""
 _BACKDROP = re.compile(
     r"walk(ing)?|stand(ing)?|sit(ting)?|lying|lie|still|idle|rest(ing)?|normal|other|none|nothing|background|adl|ok"
     r"|(no|non|not)[ _-].*"
@@ -37,6 +39,7 @@ class LongClip:
         self._windows = ActorWindows(recognizer, threshold)
         self._waiting: list[Observation] | None = []
         self._ended: list[Change] = []
+        self._seen_s: dict[int, float] = defaultdict(float)
 
     @property
     def is_long(self) -> bool:
@@ -50,6 +53,7 @@ class LongClip:
                 return
             ready, self._waiting = self._waiting, None
         for each in ready:
+            self._seen_s[each.view.actor] += each.view.time_s - each.view.pair.previous.time_s
             self._ended += [change for change in self._windows.push(each) if change.has_ended and change.span.label]
 
     def verdict(self, average: Verdict, leads: Collection[int]) -> Verdict:
@@ -64,11 +68,15 @@ class LongClip:
             for change in self._ended
             if change.span.confidence >= (_SURE if change.span.actor in leads else _SURE_OF_OTHERS)
             and not self._is_backdrop(str(change.span.label))
+            and (change.span.actor in leads or self._seen_s[change.span.actor] >= _PASSING_S)
         ]
         # A model that was trained on whole clips is less sure of its windows, and needs a striking one to overrule.
         own = [change for change in self._ended if change.span.actor in leads]
-        candidates = striking if striking or average.label or self._recognizer.windows_s is None else own
-        if not candidates or (average.label and not self._is_backdrop(average.label)):
+        if self._recognizer.windows_s is not None:
+            candidates = striking or own
+        else:
+            candidates = [] if average.label and not self._is_backdrop(average.label) else striking
+        if not candidates:
             # Among several actions that repeat, the count over the whole time may be another's.
             is_mixed = any((each.repetitions or 0) > 1 and each.label != average.label for each in actions)
             in_spans = self._repetitions(average.label)
