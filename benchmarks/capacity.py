@@ -41,6 +41,11 @@ def post_all(server: Server, videos: list[bytes]) -> None:
                 raise RuntimeError(answer)
 
 
+def peak_worker_mb(server: Server) -> float:
+    statuses = [Path(f"/proc/{each.pid}/status").read_text() for each in psutil.Process(server.process.pid).children()]
+    return max(int(status.partition("VmHWM:")[2].split()[0]) for status in statuses) / 1024
+
+
 def start_up(card: Scorecard, clip: bytes) -> None:
     with serving(workers=2) as server:
         card.row("Start to ready, two workers", f"{server.ready_after_s:.1f} s", "under 3 s", server.ready_after_s < 3)
@@ -56,10 +61,7 @@ def large_video(card: Scorecard, footage: Footage) -> None:
     with serving(workers=2) as server:
         wall_s = median(seconds(partial(post_all, server, [video])) for _ in range(3))
         server.client.post("/timeline", content=video).raise_for_status()
-        statuses = [
-            Path(f"/proc/{child.pid}/status").read_text() for child in psutil.Process(server.process.pid).children()
-        ]
-    peak_mb = max(int(status.partition("VmHWM:")[2].split()[0]) for status in statuses) / 1024
+        peak_mb = peak_worker_mb(server)
     card.row("Peak resident memory of a worker, after 1080p", f"{peak_mb:.0f} MB", "under 250 MB", peak_mb < 250)
     with serving(workers=1, core=max(os.sched_getaffinity(0))) as server:
         one_core_s = median(seconds(partial(post_all, server, [video])) for _ in range(3))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import cycle, islice
+from itertools import cycle, islice, repeat
 from pathlib import Path
 from time import process_time
 
@@ -16,12 +16,20 @@ from benchmarks.streaming import jpeg
 from pipeline.arrays import Array
 from rendering import write_video
 
-_SOURCE = "kth/jogging/person15_jogging_d3_uncomp.avi"
+
+def decode_s(video: Path) -> float:
+    """CPU time of decoding every picture on one thread, and doing nothing with it."""
+    started_s = process_time()
+    with av.open(video) as container:
+        container.streams.video[0].thread_count = 1
+        for _ in container.decode(video=0):
+            pass
+    return process_time() - started_s
 
 
 @dataclass(frozen=True)
 class Footage:
-    """Someone jogging to and fro, enlarged, with a sensor's noise so that the encoder has a camera's work to do."""
+    """Real video, enlarged, with a sensor's noise so that the encoder has a camera's work to do."""
 
     name: str
     width: int
@@ -30,16 +38,20 @@ class Footage:
     codec: str
     data: Path
     folder: Path
+    source: str = "kth/jogging/person15_jogging_d3_uncomp.avi"
+    is_still: bool = False
+    """Whether the first picture is held."""
 
     def pictures(self) -> Iterator[Array]:
         random, size = np.random.default_rng(0), (self.width, self.height)
         grains = cycle([random.integers(0, 6, (self.height, self.width, 3), np.uint8) for _ in range(7)])
-        for picture in islice(read_pictures(self.data / _SOURCE), self.seconds * FPS):
+        pictures = iter(read_pictures(self.data / self.source))
+        for picture in islice(repeat(next(pictures)) if self.is_still else pictures, self.seconds * FPS):
             yield cv2.add(cv2.resize(picture, size, interpolation=cv2.INTER_CUBIC), next(grains))
 
     @cached_property
     def video(self) -> Path:
-        path = self.folder / f"{self.width}x{self.height}-{self.codec}.mp4"
+        path = self.folder / f"{Path(self.source).stem}-{self.width}x{self.height}-{self.codec}.mp4"
         return path if path.exists() else write_video(path, self.pictures(), fps=FPS, codec=self.codec, crf=23)
 
     @cached_property
@@ -47,13 +59,7 @@ class Footage:
         return [jpeg(picture) for picture in self.pictures()]
 
     def decode_video_s(self) -> float:
-        """CPU time of decoding every picture on one thread, and doing nothing with it."""
-        path, started_s = self.video, process_time()
-        with av.open(path) as container:
-            container.streams.video[0].thread_count = 1
-            for _ in container.decode(video=0):
-                pass
-        return process_time() - started_s
+        return decode_s(self.video)
 
     def decode_images_s(self) -> float:
         images, started_s = self.images, process_time()

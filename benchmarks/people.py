@@ -115,7 +115,7 @@ def score_against_peer(data: Path, card: Scorecard, peer_python: Path) -> None:
     for pattern, step in _ONE_PERSON.items():
         name, paths = pattern.partition("/")[0], sorted(data.glob(pattern))[::step]
         costs[name] = np.zeros(3)
-        for path, peer in zip(paths, _run_peer(peer_python, paths), strict=True):
+        for path, peer in zip(paths, run_peer(peer_python, paths), strict=True):
             seen, cpu_s = follow(path)
             costs[name] += cpu_s, float(peer["cpu_s"]), max(seen)
             for time_s, people in seen.items():
@@ -134,7 +134,7 @@ def score_against_peer(data: Path, card: Scorecard, peer_python: Path) -> None:
     card.row("CPU time, to MediaPipe's", f"{ours_s / theirs_s:.2f}", "at most 0.25", ours_s <= 0.25 * theirs_s)
 
 
-def _run_peer(python: Path, paths: list[Path]) -> list[dict[str, Array]]:
+def run_peer(python: Path, paths: list[Path]) -> list[dict[str, Array]]:
     with TemporaryDirectory() as folder:
         output, script = Path(folder, "poses.npz"), Path(__file__).with_name("mediapipe_peer.py")
         peer = subprocess.run([python, "-P", script, output, *paths], capture_output=True, text=True)

@@ -1,4 +1,4 @@
-"""The speed benchmark's peer: X3D-XS on one thread. It runs in an environment of its own, which has PyTorch.
+"""The speed benchmark's peer: X3D-XS in OpenVINO on one thread. It runs in an environment of its own.
 
 For each path on standard input, it prints the milliseconds that decoding and one 4x160x160 view took. The weights
 are random, which does not change the time.
@@ -11,6 +11,7 @@ from typing import Any
 
 import av
 import numpy as np
+import openvino
 import torch
 
 _VIEW_FRAMES = 4
@@ -24,7 +25,9 @@ def build_network() -> Any:
     sys.modules.update({"torchvision": ModuleType("torchvision"), "torchvision.ops": operations})
     from pytorchvideo.models.hub import x3d_xs
 
-    return x3d_xs(pretrained=False).eval()
+    shape = 1, 3, _VIEW_FRAMES, _VIEW_SIDE_PX, _VIEW_SIDE_PX
+    model = openvino.convert_model(x3d_xs(pretrained=False).eval(), example_input=torch.zeros(shape), input=shape)
+    return openvino.compile_model(model, "CPU", {"INFERENCE_NUM_THREADS": 1})
 
 
 def read_view(path: str) -> Any:
@@ -35,17 +38,16 @@ def read_view(path: str) -> Any:
         frames = list(container.decode(stream))
     chosen = np.linspace(0, len(frames) - 1, _VIEW_FRAMES).round().astype(int)
     pictures = [frames[i].to_ndarray(width=_VIEW_SIDE_PX, height=_VIEW_SIDE_PX, format="rgb24") for i in chosen]
-    return (torch.from_numpy(np.stack(pictures)).permute(3, 0, 1, 2)[None].contiguous() / 255 - 0.45) / 0.225
+    return (np.stack(pictures).transpose(3, 0, 1, 2)[None].astype(np.float32, order="C") / 255 - 0.45) / 0.225
 
 
 def main() -> None:
     torch.set_num_threads(1)
     network = build_network()
-    with torch.inference_mode():
-        for line in sys.stdin:
-            started = time.perf_counter()
-            network(read_view(line.rstrip("\n"))).argmax()
-            print((time.perf_counter() - started) * 1000, flush=True)
+    for line in sys.stdin:
+        started = time.perf_counter()
+        network(read_view(line.rstrip("\n")))[0].argmax()
+        print((time.perf_counter() - started) * 1000, flush=True)
 
 
 if __name__ == "__main__":
