@@ -25,9 +25,9 @@ _PAUSE_AT = """(video, time_s) => new Promise((resolve) => {
 
 def footage() -> bytes:
     actors = [
-        Actor([("wave-two-hands", 0, 4.5), ("wave-right-hand", 4.5, 8)], subject=1, x=0.15, feet=0.84, height=0.4),
-        Actor([("jumping-jack", 0, 8)], subject=2, x=0.5, feet=0.9, height=0.46),
-        Actor([("jump-in-place", 1, 6.5)], subject=3, x=0.83, feet=0.84, height=0.4),
+        Actor([("wave-two-hands", 0, 4.5), ("wave-right-hand", 4.5, 8)], subject=0, x=0.17, feet=0.88, height=0.52),
+        Actor([("jumping-jack", 0, 8)], subject=2, x=0.5, feet=0.93, height=0.58),
+        Actor([("squat", 0, 8)], subject=3, x=0.83, feet=0.88, height=0.52),
     ]
     return encode_video(Scene(actors, width=800, height=450, background=1))
 
@@ -36,12 +36,15 @@ def capture() -> bytes:
     with serving() as server, chromium() as browser:
         page = browser.new_page(viewport={"width": _WIDTH_PX, "height": 1000})
         page.set_default_timeout(120_000)
-        page.goto(server.url)
+        page.goto(f"{server.url}/#try?model=everyday")
         with page.expect_file_chooser() as chooser:
             page.get_by_role("button", name="Choose a video").click()
-        chooser.value.set_files({"name": "three-people.mp4", "mimeType": "video/mp4", "buffer": footage()})
+        with page.expect_response("**/timeline?*") as answer:
+            chooser.value.set_files({"name": "three-people.mp4", "mimeType": "video/mp4", "buffer": footage()})
+        # Between two boxes, the page can only estimate the skeleton.
+        times_s = [box["time_s"] for box in answer.value.json()["segments"][0]["boxes"]]
         page.locator(".segment").first.wait_for()
-        page.get_by_label("Your clip").evaluate(_PAUSE_AT, _SHOWN_S)
+        page.get_by_label("Your clip").evaluate(_PAUSE_AT, min(each for each in times_s if each >= _SHOWN_S))
         page.mouse.move(0, 0)
         below = page.locator("#explanation").bounding_box()
         assert below is not None

@@ -21,7 +21,7 @@ export const quotedList = (labels) => new Intl.ListFormat("en").format(labels.ma
 export const dateAndTime = (time) => new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
 
 /** With its count, if the movement repeats. */
-export const actionName = ({ label, repetitions }) => (label === null ? "unknown" : repetitions ? `${label} ×${repetitions}` : label);
+export const actionName = ({ label, repetitions }) => (label === null ? "unknown" : repetitions > 1 ? `${label} ×${repetitions}` : label);
 
 /** An unknown action's confidence is left out, since it belongs to a match that is not shown. */
 export const actionText = (action) => (action.label === null ? "unknown" : `${actionName(action)} ${percent(action.confidence)}`);

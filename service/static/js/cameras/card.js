@@ -60,7 +60,7 @@ export class CameraCard {
     const isWatched = state === "connected";
     this.#setState(STATES[state] ?? state, isWatched);
     this.#detail.textContent = detail ?? "";
-    const people = `${actors.length} ${actors.length === 1 ? "person" : "people"}: ${[...new Set(actors.map(actionName))].join(", ")}`;
+    const people = `${actors.length} ${actors.length === 1 ? "person" : "people"}: ${[...new Set(actors.map(({ label }) => actionName({ label })))].join(", ")}`;
     this.#people.textContent = isWatched ? (actors.length ? people : "Nobody in view") : "";
     // The server draws the boxes and skeletons, which keeps them in step with its picture.
     fill(

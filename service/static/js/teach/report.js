@@ -90,8 +90,8 @@ function nextSteps(model, isDefault, warning = "") {
       promoted.querySelector("a").focus();
     });
   const standing = isDefault
-    ? `Version ${version} is the default: callers who ask for ${name} get it.`
-    : `Callers who ask for ${name} still get another version, until you promote this one.`;
+    ? `Version ${version} is the default: callers and cameras that use ${name} get it.`
+    : `Callers and cameras that use ${name} still get another version, until you promote this one.`;
   const buttons = element(
     "div",
     { class: "row" },

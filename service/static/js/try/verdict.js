@@ -9,7 +9,7 @@ import { showScores } from "./scores.js";
 const WORDS = {
   recognized: ({ label, confidence, repetitions }) => [
     label,
-    `${percent(confidence)} confident${repetitions ? `, with ${count(repetitions, "repetition")}` : ""}. If several people act, this is the most prominent one.`,
+    `${percent(confidence)} confident${repetitions > 1 ? `, with ${count(repetitions, "repetition")}` : ""}. If several people act, this is the most prominent one.`,
   ],
   unknown: ({ best_match, confidence }) =>
     best_match === null
