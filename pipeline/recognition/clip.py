@@ -105,7 +105,7 @@ def judge_observations(
         return without_actor(recognizer.method.classifier.score_type), Grounds(None, ())
     pooled = merge([lead.pool for lead in leads])
     verdict = recognizer.judge(pooled, threshold=threshold)
-    if not verdict.label:
+    if not verdict.label and not recognizer.method.actors.gives_poses:
         # A bush in the wind or a passing car may be larger than the person, and must not hide what they do.
         for other in others:
             own = merge([other.pool])
@@ -114,8 +114,8 @@ def judge_observations(
                 break
     repetitions = sum(lead.counter.total(verdict.label) for lead in leads) or None
     verdict = verdict.model_copy(update={"repetitions": repetitions})
-    if long_clip.is_long:
-        verdict = long_clip.verdict(verdict, [lead.number for lead in leads])
+    if by_timeline := long_clip.verdict(verdict, [lead.number for lead in leads]):
+        verdict = by_timeline
     elif verdict.label:
         start_s, end_s = min(lead.start_s or 0 for lead in leads), max(lead.end_s for lead in leads)
         action = Action(label=verdict.label, start_s=round(start_s, 3), end_s=round(end_s, 3), repetitions=repetitions)
