@@ -4,6 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Generic, NamedTuple, TypeVar
 
+import numpy as np
+
 from pipeline.actors.view import View
 from pipeline.arrays import Floats, Pixels
 from pipeline.drawing.photos import filmstrip
@@ -42,12 +44,20 @@ class Explainer(ABC, Generic[Kind]):
 
     def filmstrip(self, draw: Callable[[View], Pixels]) -> Pixels:
         """A few moments from all over the actor's time."""
-        views = self.views.spread(MOMENTS)
+        views = self.views.spread(MOMENTS) if self.views.items[0].pose is None else _unlike_poses(self.views.items)
         return filmstrip([draw(view) for view in views], [f"{view.time_s:.2f} s" for view in views])
 
     @abstractmethod
     def panels(self, recognizer: Recognizer, vector: Floats, best_class: int) -> list[Panel]:
         """Called only if the actor gave at least one step."""
+
+
+def _unlike_poses(views: list[View]) -> list[View]:
+    """From each part of the time, the pose least like the one before. Even spacing can hit one phase of every cycle."""
+    poses, chosen = np.array([view.pose.world.ravel() for view in views if view.pose]), [0]
+    for part in np.array_split(np.arange(len(views)), min(MOMENTS, len(views))):
+        chosen.append(part[np.linalg.norm(poses[part] - poses[chosen[-1]], axis=1).argmax()])
+    return [views[index] for index in chosen[1:]]
 
 
 class EvenSample(Generic[Item]):
