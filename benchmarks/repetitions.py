@@ -35,7 +35,7 @@ def main(
     data: DataOption,
     cache: CacheOption = DEFAULT_CACHE,
     sets: Annotated[int, typer.Option(help="Rendered sets. Their counts go round from 1 to 30.")] = 60,
-    first_seed: Annotated[int, typer.Option(help="Seeds below 1000 guided the counter's design.")] = 1000,
+    first_seed: Annotated[int, typer.Option(help="Seeds below 2000 guided the counter's design.")] = 2000,
     falls: Annotated[bool, typer.Option(help="Also look for repetitions in Le2i's falls and postures.")] = False,
 ) -> None:
     card = Scorecard()
@@ -53,7 +53,7 @@ def main(
         drawn = [_count(recorder, recognizers[0][0], video, truth) for video, truth in rendered.items()]
         for answer in ("verdict", "segments"):
             _report(card, method, answer, filmed, drawn, has_targets=has_targets and answer == "verdict")
-        if falls:
+        if falls and has_targets:
             _report_unrepeated(card, data, recorder, recognizers[0][0])
     card.finish()
 

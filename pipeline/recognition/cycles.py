@@ -7,24 +7,22 @@ from pipeline.kernels import kernel
 
 _LAG = 3
 """Directions are measured over this many rows, which is about a quarter of a second."""
-_REVERSAL = 0.3
-"""A swing ends when the movement has gone back by this share of the usual swing."""
 _SLACK = 0.5
 """A cycle is two swings, and counts once no more than this much of one is missing."""
 
 
 @kernel
-def find_cycles(shifts: Floats, min_swing: float) -> tuple[Ints, float, float]:
+def find_cycles(shifts: Floats, min_swing: float, reversal: float) -> tuple[Ints, float, float]:
     """The cycles, the usual swing, and the main direction's share of all movement.
 
     `shifts`, shape (row, coordinate), are from one row to the next. Each cycle is a pair of rows: where it counts as
-    complete, and where that swing ends.
+    complete, and where that swing ends. A swing ends on going back by `reversal` times the usual swing.
     """
     signal, share = _along_main_direction(shifts)
     turns, usual = _turns(signal, min_swing), 0.0
     for _ in range(2):
         usual = _usual_swing(signal, turns)
-        turns = _turns(signal, max(min_swing, _REVERSAL * usual))
+        turns = _turns(signal, max(min_swing, reversal * usual))
     ends, count, done = np.empty((len(turns), 2), np.int64), 0, 0.0
     for index in range(1, len(turns)):
         first, last = turns[index - 1], turns[index]

@@ -22,8 +22,14 @@ _ROWS = 768
 _GRID = 3
 _MIN_JOINT_SWING, _MIN_FLOW_SWING = 0.15, 0.04
 """In body lengths. Smaller swings are breathing, fidgeting and noise."""
+_JOINT_REVERSAL, _FLOW_REVERSAL = 0.4, 0.3
+"""Joints jump when the network errs, while flow falls short when the movement is fast."""
 _MIN_SHARE, _MORE_FOR_FEW = 0.25, 0.25
 """The main direction's share of the movement. Few cycles must be more alike, or they may be chance."""
+_RETURN = 0.25
+"""They are no chance if the whole body ends within this share of a swing from where it began."""
+_TRAVEL_SPEED = 0.3
+"""From so many body lengths a second, sideways flow is travel. What remains of a gait is the bob of each step."""
 _MAX_FLOW_SHIFT = 0.15
 _PATCH = PatchFlow()
 _PAIRS = np.array([[joint, MIRRORED[joint]] for joint in MAIN if joint <= MIRRORED[joint]])
@@ -61,18 +67,25 @@ class Movement:
             self._shifts[len(times_s)] = self._joint_shifts(view, view.pose)
             times_s.append(time_s)
         elif steps or not self._has_flow:
+            interval_s, is_travelling = (
+                time_s - view.pair.previous.time_s,
+                abs(view.speed_x) > _TRAVEL_SPEED * view.size,
+            )
             # `motion-fisher` has measured the flow already.
             for cells in cast("Sequence[Floats]", steps[0].evidence) if self._has_flow else [_PATCH.cells(view)]:
-                _sum_flow(cells, time_s - view.pair.previous.time_s, self._shifts, len(times_s))
+                _sum_flow(cells, interval_s, is_travelling, self._shifts, len(times_s))
                 times_s.append(time_s)
 
     def cycles(self, start_s: float, end_s: float) -> list[Cycle]:
         first, last = bisect_right(self.times_s, start_s), bisect_right(self.times_s, end_s)
         if last <= first:
             return []
-        min_swing = _MIN_JOINT_SWING if self._has_poses else _MIN_FLOW_SWING
-        rows, swing, share = find_cycles(self._shifts[first:last], min_swing / 2)
-        if not len(rows) or swing < min_swing or share < _MIN_SHARE + _MORE_FOR_FEW / len(rows) ** 0.5:
+        shifts, min_swing = self._shifts[first:last], _MIN_JOINT_SWING if self._has_poses else _MIN_FLOW_SWING
+        rows, swing, share = find_cycles(shifts, min_swing / 2, _JOINT_REVERSAL if self._has_poses else _FLOW_REVERSAL)
+        if not len(rows) or swing < min_swing or share < _MIN_SHARE:
+            return []
+        is_alike = share >= _MIN_SHARE + _MORE_FOR_FEW / len(rows) ** 0.5
+        if not is_alike and np.linalg.norm(shifts.sum(axis=0)) > _RETURN * swing:
             return []
         return [Cycle(self.times_s[first + complete], self.times_s[first + turn]) for complete, turn in rows.tolist()]
 
@@ -90,7 +103,7 @@ class Movement:
 
 
 @kernel
-def _sum_flow(cells: Floats, interval_s: float, shifts: Floats, at: int) -> None:
+def _sum_flow(cells: Floats, interval_s: float, is_travelling: bool, shifts: Floats, at: int) -> None:
     """Fill a row with the net flow along x and y in each square of the grid, from the output of `describe_cells`."""
     side, diagonal = cells.shape[1], np.float32(np.sqrt(0.5))
     scale = np.float32(interval_s / side**2)
@@ -102,5 +115,7 @@ def _sum_flow(cells: Floats, interval_s: float, shifts: Floats, at: int) -> None
             falling, rising = roots[1] ** 2 - roots[5] ** 2, roots[7] ** 2 - roots[3] ** 2
             out[square] += scale * (roots[0] ** 2 - roots[4] ** 2 + diagonal * (falling + rising))
             out[square + 1] += scale * (roots[2] ** 2 - roots[6] ** 2 + diagonal * (falling - rising))
+    if is_travelling:
+        out[::2] = 0
     # One wrong measurement must not pass for a swing.
     out *= min(_MAX_FLOW_SHIFT / np.sqrt((out * out).sum() + 1e-12), 1.0)

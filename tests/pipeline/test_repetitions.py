@@ -11,13 +11,14 @@ from pipeline.actors.person.joints import KNEES, NAMES, SHOULDERS
 from pipeline.actors.view import Box, FramePair, Pose, View
 from pipeline.features.stream import Observation
 from pipeline.methods import create_method
+from pipeline.recognition.clip import recognize
 from pipeline.recognition.repetitions import RepetitionCounter
 from pipeline.recognition.segmenter import Change
 from pipeline.results import Span
 from pipeline.timeline.live import LiveTimeline
 from pipeline.video.clip import Clip
 from pipeline.video.frame import Frame
-from rendering import Actor, Scene, Step, encode_video, render_clip, render_set
+from rendering import Actor, Scene, Step, Subject, encode_video, render_clip, render_set
 
 RATE_HZ = 12.5
 
@@ -125,3 +126,8 @@ def test_an_untaught_movement_is_counted_and_a_single_one_is_not(figures):
     verdict = model.recognize(encode_video(render_set("squat", 3), fps=25), threshold=1)
     assert (verdict.status, verdict.repetitions) == ("unknown", 3)
     assert model.recognize(encode_video(render_clip("sit-down"), fps=25)).repetitions is None
+
+
+def test_a_gait_counts_its_steps(figures):
+    clip = render_clip("run", width=400, duration_s=3 * 0.72 / Subject.from_seed(0).tempo)
+    assert recognize(Clip(encode_video(clip, fps=25)), figures).repetitions in (5, 6)
