@@ -93,10 +93,11 @@ $(BIN)/python:
 		-e '.[deep]' mypy pytest ruff
 	touch $@
 
-# PyTorch gets an environment of its own: only the speed benchmark's peer needs it.
+# The speed benchmark's peer gets an environment of its own. OpenVINO comes without its telemetry package.
 .venv-peer/bin/python:
 	$(PYTHON) -m venv .venv-peer
-	$@ -m pip install --quiet -c constraints.txt torch==2.13.0 pytorchvideo==0.1.5 av numpy || { rm -rf .venv-peer; exit 1; }
+	$@ -m pip install --quiet -c constraints.txt torch==2.13.0 pytorchvideo==0.1.5 av numpy packaging \
+		&& $@ -m pip install --quiet --no-deps openvino==2026.5.1 || { rm -rf .venv-peer; exit 1; }
 
 # So does stock MediaPipe, which needs NumPy 1. Pose uses none of the large packages that it also asks for.
 .venv-mediapipe/bin/python:
