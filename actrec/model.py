@@ -23,12 +23,10 @@ from pipeline.results import ModelInfo, Recognition, Timeline
 from pipeline.store import DEFAULT_MODEL, Manifest, ModelStore, VersionId
 from pipeline.timeline.events import Event
 from pipeline.timeline.exports.annotated_video import write_annotated_video
-from pipeline.timeline.watching import watch_sources
 from pipeline.timeline.whole_video import build_timeline
 from pipeline.video.files import spelled_on_disk
 from pipeline.video.frame import Source
 from pipeline.video.limits import DEFAULT_LIMITS, Limits
-from pipeline.video.live.address import parse_addresses
 from pipeline.video.opening import open_path
 
 T = TypeVar("T")
@@ -136,6 +134,10 @@ class Model(recognizer.Model):
 
         A source that gives no picture for `timeout_s` is reconnected. Once `should_stop` is true, open actions end.
         """
+        # They bring an HTTP client, which is slow to import.
+        from pipeline.timeline.watching import watch_sources
+        from pipeline.video.live.address import parse_addresses
+
         if not sources or not 0 < timeout_s < math.inf:
             raise InvalidParameterError("Give at least one source to watch, and a timeout above 0 seconds.")
         return watch_sources(

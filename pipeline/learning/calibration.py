@@ -3,8 +3,6 @@
 from math import log
 
 import numpy as np
-from scipy.optimize import minimize_scalar
-from scipy.special import log_softmax
 
 from pipeline.arrays import Bools, Floats, Ints
 from pipeline.classifiers.interface import NO_CLASS, Calibration
@@ -56,6 +54,9 @@ def calibrate(
 
 def _fit_sharpness(logits: Floats, is_own: Bools) -> float:
     """Temperature scaling (Guo et al. 2017). The bound holds when no held-out sample was misread."""
+    # Slow to import, and only training needs them.
+    from scipy.optimize import minimize_scalar
+    from scipy.special import log_softmax
 
     def loss(sharpness: float) -> float:
         return -float(log_softmax(sharpness * logits.astype(np.float64), axis=1)[is_own].mean()) - 1e-6 * sharpness

@@ -14,7 +14,6 @@ from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
 from anyio.from_thread import BlockingPortal, start_blocking_portal
-from joblib import cpu_count
 
 from pipeline.errors import ActrecError
 from pipeline.processes.child import Task
@@ -93,6 +92,9 @@ shared_budget: ContextVar[Budget | None] = ContextVar("shared_budget", default=N
 @contextmanager
 def local_workers(count: int | None = None) -> Iterator[Workers]:
     """One process per usable core, within a container's limit. They start when needed, and are killed at the end."""
+    # Slow to import, and one clip needs no workers.
+    from joblib import cpu_count
+
     count = count or cpu_count()
     # A killed worker cannot remove its temporary files, so they go where this process can.
     with (

@@ -17,7 +17,6 @@ from pydantic import ValidationError
 from pipeline.errors import DamagedModelError, StorageError, WeightsError
 from pipeline.methods import Method
 from pipeline.parameters import describe_faults
-from pipeline.recognition.clip import try_out
 from pipeline.recognition.recognizer import Recognizer
 from pipeline.store.manifest import FORMAT_VERSION, Manifest, Provenance, TrainedModel
 from pipeline.store.migration import migrate_arrays, migrate_parameters
@@ -102,6 +101,9 @@ class Bundle:
 
     def check_usable(self) -> None:
         """Checksums show only that nothing changed on the way, not that the settings fit the arrays."""
+        # The server's front process and the client use the store, and load no image library.
+        from pipeline.recognition.clip import try_out
+
         self.provenance()
         recognizer = self.recognizer()
         # Weights are fetched when a version is promoted, not when it is imported.

@@ -8,6 +8,7 @@ from functools import cache
 
 import av
 import numpy as np
+from av.video.plane import VideoPlane
 from av.video.reformatter import ColorRange, Interpolation, VideoReformatter
 
 from pipeline.arrays import Array, Pixels
@@ -45,7 +46,7 @@ class PictureConverter:
             if picture.format.name.startswith(_DEEP_LAYOUTS):
                 deep = picture.to_ndarray(format="rgb48le")
                 picture = av.VideoFrame.from_ndarray(self._depth.to_8_bits(deep), format="rgb24")
-            colour = self._reformat(self._to_colour, picture, "bgr24") if self._parameters.colour else None
+            colour = self._colour(picture) if self._parameters.colour else None
             yield self.canvas.frame(time_s, self._grey(picture), colour, self._orientation)
 
     def _displayed(self, picture: av.VideoFrame, pixel_aspect: Fraction) -> Size:
@@ -60,12 +61,22 @@ class PictureConverter:
         plane = picture.planes[0]
         if bits is None or plane.line_size < 0:
             return self._reformat(self._to_grey, picture, "gray")
-        sample = np.dtype("u1" if bits == 8 else "<u2")
-        stored: Array = np.ndarray(self._stored[::-1], sample, memoryview(plane), 0, (plane.line_size, sample.itemsize))
-        luma = shrink(stored, self._scaled)
+        luma = shrink(_samples(plane, bits), self._scaled)
         black, white = (0, 255) if picture.color_range == ColorRange.JPEG or "j" in layout else (16, 235)
         gain = 255 / (white - black)
         return stretch(np.array(luma, order="C", copy=None), gain / (1 << bits - 8), -black * gain)
+
+    def _colour(self, picture: av.VideoFrame) -> Pixels:
+        """OpenCV shrinks the usual layout's planes in a third of the time that swscale takes."""
+        width, height = self._scaled
+        if picture.format.name in ("yuv420p", "yuvj420p") and 2 * width <= picture.width and not (width | height) & 1:
+            small = av.VideoFrame(width, height, picture.format.name)
+            small.colorspace, small.color_range = picture.colorspace, picture.color_range
+            if all(plane.line_size > 0 for plane in picture.planes):
+                for plane, target in zip(picture.planes, small.planes, strict=True):
+                    _samples(target)[:] = shrink(_samples(plane), Size(target.width, target.height))
+                picture = small
+        return self._reformat(self._to_colour, picture, "bgr24")
 
     def _reformat(self, reformatter: VideoReformatter, picture: av.VideoFrame, layout: str) -> Pixels:
         converted = reformatter.reformat(
@@ -77,6 +88,11 @@ class PictureConverter:
             threads=1,
         )
         return np.array(converted.to_ndarray(), dtype=np.uint8, order="C")
+
+
+def _samples(plane: VideoPlane, bits: int = 8) -> Array:
+    sample = np.dtype("u1" if bits == 8 else "<u2")
+    return np.ndarray((plane.height, plane.width), sample, memoryview(plane), 0, (plane.line_size, sample.itemsize))
 
 
 @cache

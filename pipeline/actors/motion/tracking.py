@@ -50,12 +50,14 @@ class BlobTracker:
 
     def _join_parts(self, moved: list[Track], time_s: float) -> None:
         """Two waving arms, or a head and legs with a plain coat between, begin as separate tracks."""
+        expected = {track: _expected_box(track, time_s) for track in self.tracks}
         for track in moved:
             for other in self.tracks:
-                if other is not track and _are_one_body(track, other, time_s) and track in self.tracks:
+                if other is not track and track in self.tracks and _are_one_body(track, other, expected, time_s):
                     kept, dropped = sorted((track, other), key=lambda part: (part.number is None, part.born_s))
                     kept.absorb(dropped)
                     self._refresh(kept)
+                    expected[kept] = _expected_box(kept, time_s)
                     self.tracks.remove(dropped)
                     break
 
@@ -152,12 +154,11 @@ def _share(track: Track, blob: Blob, time_s: float) -> Blob:
     )
 
 
-def _are_one_body(track: Track, other: Track, time_s: float) -> bool:
+def _are_one_body(track: Track, other: Track, expected: dict[Track, Box], time_s: float) -> bool:
     """Whether `track`, which has just moved, and `other` are parts of one person."""
     small, large = sorted((track, other), key=lambda part: part.home.reach)
     reach, is_paused = large.home.reach, time_s - other.seen_s > _PAUSE_S
-    box = _expected_box(large, time_s)
-    gap_x, gap_y = box.gaps(_expected_box(small, time_s))
+    gap_x, gap_y = expected[large].gaps(expected[small])
     if gap_x > 1.5 * reach or gap_y > 0.6 * reach or track.recent.sightings < 2:
         return False
     if small.home.reach < 0.7 * reach and gap_x < 0 and gap_y < 0.1 * reach and not small.has_travelled:
