@@ -26,6 +26,7 @@ def main(
     model: Annotated[str, typer.Option(help="For latency, capacity and soak.")] = "everyday",
     moving: Annotated[int, typer.Option(help="Cameras with a person, for capacity.")] = 6,
     empty: Annotated[int, typer.Option(help="Cameras on an empty room, for capacity.")] = 25,
+    kills: Annotated[int, typer.Option(min=1, help="How often the server is killed.")] = 20,
     minutes: Annotated[float, typer.Option(help="The length of the soak.")] = 60,
     room: Annotated[str, typer.Option(help="To correct: upfall, or le2i/ and a scene.")] = "le2i/office",
     cache: CacheOption = DEFAULT_CACHE,
@@ -36,7 +37,7 @@ def main(
     run = {
         Row.LATENCY: lambda: speed.latency(card, data, model),
         Row.CAPACITY: lambda: speed.cameras_per_core(card, data, model, moving, empty),
-        Row.KILLS: lambda: faults.outage_and_kills(card),
+        Row.KILLS: lambda: faults.outage_and_kills(card, kills),
         Row.FAULTS: lambda: faults.bad_cameras_and_full_disk(card),
         Row.CORRECTING: lambda: correcting.correct_room(card, data, room, cache),
         Row.SOAK: lambda: faults.soak(card, minutes, model),

@@ -31,7 +31,7 @@ def outage_and_kills(card: Scorecard, kills: int = 20, outage_s: float = 60) -> 
     chance = random.Random(0)
     with open_site() as site, running_rtsp(site.folder) as rtsp:
         video = as_camera(jumping())
-        site.configure({name: _camera(rtsp.play(name, video)[0]) for name in "ab"}, _JUMPS)
+        site.configure({name: _camera(rtsp.play(name, video)[0]) for name in "ab"}, _JUMPS | {"camera-down": {}})
 
         def note(server: Server) -> int:
             before = len(listed)
