@@ -28,7 +28,8 @@ from benchmarks.timelines import busy_script, overlap
 from pipeline.actors.person.joints import MAIN, MIRRORED
 from pipeline.arrays import Floats
 from pipeline.features.pooling import pool_statistics
-from pipeline.learning.fitting import Unannotated, fit
+from pipeline.learning.fitting import fit
+from pipeline.learning.negatives import Unannotated
 from pipeline.methods import create_method
 from pipeline.recognition.recognizer import Recognizer
 from rendering import Actor, Scene, render_clip, write_video

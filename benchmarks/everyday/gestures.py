@@ -44,7 +44,7 @@ def _punch(times_s: Floats, random: Random) -> tuple[Floats, Floats]:
 def _wave_both(times_s: Floats, random: Random) -> tuple[Floats, Floats]:
     between = random.uniform
     if random.random() < 0.6:  # From the shoulder. Angles are from straight down.
-        low, high, rate_hz = between(0, 110), between(115, 170), between(0.5, 1.2)
+        low, high, rate_hz = between(0, 90), between(100, 170), between(0.5, 1.2)
         start, end = np.array([low, low + between(0, 40)]), np.array([high, high + between(15, 65)])
     else:  # From the elbow.
         upper, rate_hz = between(25, 110), between(1.2, 2.6)

@@ -16,7 +16,8 @@ from pipeline.learning.datasets import LabelledClip
 from pipeline.learning.events import detection
 from pipeline.learning.examples import Example, Stretch, extract_example
 from pipeline.learning.feature_cache import Extracted
-from pipeline.learning.fitting import Unannotated, fit
+from pipeline.learning.fitting import fit
+from pipeline.learning.negatives import Unannotated
 from pipeline.methods import Method
 from pipeline.processes.workers import Call, Shipped
 from pipeline.recognition import clip as recognition
