@@ -33,11 +33,11 @@ class MqttPublisher:
         self._config, self._outbox, self._store, self._statuses = config, outbox, store, statuses
         self._status_topic = f"{config.prefix}/status"
         self._occupied_s: dict[str, float] = {}
+        self._was_down = False
         self._pictured: str | None = None
 
     async def run(self) -> None:
         url, tls = urlsplit(self._config.url), self._config.tls_context()
-        was_down = False
         while True:
             client = aiomqtt.Client(
                 url.hostname or "",
@@ -50,16 +50,26 @@ class MqttPublisher:
                 keepalive=_KEEPALIVE_S,
                 tls_context=tls,
             )
+            # A task of its own, because an error that comes with a cancellation would take its place.
+            session = asyncio.create_task(self._connect(client, url.hostname))
             try:
-                async with client:
-                    logger.info("Connected to the MQTT broker at %s.", url.hostname)
-                    hold_s, was_down = _REJOIN_S if was_down else 0, False
-                    await self._serve(client, hold_s)
-            except* (aiomqtt.MqttError, OSError) as errors:
-                if not was_down:
-                    logger.warning("No connection to the MQTT broker at %s: %s", url.hostname, errors.exceptions[0])
-                was_down = True
+                await asyncio.shield(session)
+            except asyncio.CancelledError:
+                session.cancel()
+                await asyncio.gather(session, return_exceptions=True)
+                raise
             await asyncio.sleep(_RETRY_S)
+
+    async def _connect(self, client: aiomqtt.Client, host: str | None) -> None:
+        try:
+            async with client:
+                logger.info("Connected to the MQTT broker at %s.", host)
+                hold_s, self._was_down = _REJOIN_S if self._was_down else 0, False
+                await self._serve(client, hold_s)
+        except* (aiomqtt.MqttError, OSError) as errors:
+            if not self._was_down:
+                logger.warning("No connection to the MQTT broker at %s: %s", host, errors.exceptions[0])
+            self._was_down = True
 
     async def _serve(self, client: aiomqtt.Client, hold_s: float) -> None:
         rejoined = asyncio.Event()
