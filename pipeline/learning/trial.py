@@ -7,13 +7,13 @@ from typing import Self
 import numpy as np
 
 from pipeline.arrays import Bools, Floats, Ints, NamedArrays, squared_distances
-from pipeline.classifiers.interface import Scores, TrainableClassifier
+from pipeline.classifiers.interface import NO_CLASS, Scores, TrainableClassifier
 from pipeline.learning.calibration import calibrate
 from pipeline.methods import Method
 
 CALIBRATION_FOLDS = 3
-_OVERRULED = 0.15
-"""A squared distance."""
+_OVERRULED, _OVERRULED_BY_NEGATIVE = 0.15, 0.3
+"""Squared distances. A new action may lie close to an old one, but a false alarm must not return a little changed."""
 NEVER_HELD_OUT = -1
 
 
@@ -71,6 +71,7 @@ class Trial:
         scaled = Rows(features.scale(arrays, rows.vectors), rows.classes, rows.folds)
         if kept := self._kept:
             # A correction outranks whatever the base model learned about the same movement.
-            is_near = squared_distances(kept.vectors, scaled.vectors) < _OVERRULED
+            reach = np.where(scaled.classes == NO_CLASS, _OVERRULED_BY_NEGATIVE, _OVERRULED)
+            is_near = squared_distances(kept.vectors, scaled.vectors) < reach
             scaled = Rows.joined([scaled, kept[~(is_near & (kept.classes[:, None] != scaled.classes)).any(axis=1)]])
         return {**arrays, **classifier.fit(scaled.vectors, scaled.classes)}

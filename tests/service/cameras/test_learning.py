@@ -30,4 +30,7 @@ def test_a_camera_moves_to_the_model_that_its_corrections_trained(tmp_path, monk
         job = await_job(server.admin, server.admin.post("/models/everyday-corrected/train"))
         assert job["status"] == "succeeded", job
         assert wait_for(lambda: list_cameras(server)["hall"]["model"]["name"] == "everyday-corrected")
-    assert actrec.load("everyday-corrected", store).labels == actrec.load("everyday", store).labels
+    corrected, original = (actrec.load(name, store) for name in ("everyday-corrected", "everyday"))
+    assert corrected.labels == original.labels
+    labels = [model.recognize(pictures, fps=12.5).label for model in (original, corrected)]
+    assert labels[0] == "jumping-jack" != labels[1]
