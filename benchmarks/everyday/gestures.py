@@ -34,10 +34,10 @@ def _clap(times_s: Floats, random: Random) -> tuple[Floats, Floats]:
 
 
 def _punch(times_s: Floats, random: Random) -> tuple[Floats, Floats]:
-    between, cycles = random.uniform, times_s * random.uniform(0.6, 1.8)
-    guard = np.array([[0.1, -1, between(-0.6, 0.6)], [-0.25, between(0.1, 1.2), 0.7]])
-    straight = np.array([[-0.1, between(-0.3, 0.2), 1], [-0.15, between(0, 0.3), 1]])
-    out = guard + min(between(0.45, 1.3), 1) * (straight - guard)
+    between, cycles = random.uniform, times_s * random.uniform(0.6, 2)
+    guard = np.array([[0.1, -1, between(-0.5, 1)], [-0.25, between(0.1, 1.2), 0.7]])
+    straight = np.array([[-0.1, between(-0.3, 0.2), 1], [-0.15, between(0, 0.5), 1]])
+    out = guard + min(between(0.3, 1.2), 1) * (straight - guard)
     return _swing(guard, out, cycles), _swing(guard, out if random.random() < 0.7 else guard, cycles + 0.5)
 
 
@@ -84,8 +84,11 @@ def gestures(
 ) -> Iterator[tuple[str, str, Track]]:
     """Label, source and track. A host is a posture, its source, and at least `STEPS` steps of someone who holds it."""
     random, times_s = np.random.default_rng(0), _STEP_S * np.arange(STEPS)
+    # From the side, a clap looks like any other use of the hands, and a punch is at its clearest.
+    facing = np.flatnonzero([np.abs(trunk_axes(steps["pose"])[:, 0, 0]).mean() > 0.5 for *_, steps in hosts])
     for label, script in _SCRIPTS.items():
-        for index in random.integers(len(hosts), size=per_label).tolist():
+        count = per_label * 3 // 2 if label == "punch" else per_label
+        for index in random.choice(facing if label == "clap" else np.arange(len(hosts)), count).tolist():
             posture, source, steps = hosts[index]
             first = random.integers(len(steps) - STEPS + 1)
             arms = np.stack(script(times_s + random.uniform(0, 2), random), axis=1)[:, random.permutation(2)]

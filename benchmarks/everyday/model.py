@@ -67,7 +67,12 @@ def gather(data: Path, recorder: Recorder, without: tuple[str, ...] = ()) -> lis
     recorder.record([each.video for each in video])
     taught = [Taught(recorder[each.video].example(each.stretch), each.label, each.source) for each in video]
     taught = [each for each in taught if sum(map(len, each.example.runs)) > 3]
-    taught += [made for each in taught if each.label == "fall" for made in _not_falls(each)]
+    falls = [each for each in taught if each.label == "fall"]
+    strolls = [each for each in taught if each.label == "walk" and not each.source.startswith("le2i")]
+    # Slowed down, a fall is lying down on purpose. Backwards, it is getting up. Real ones are few, and in one room.
+    taught += [made for each in falls for pace in (0.4, -0.6) for made in _replayed(each, pace, BACKGROUND)]
+    # Most of the walking is indoors, and slower than in a street.
+    taught += [made for each in strolls for pace in (1.15, 1.3) for made in _replayed(each, pace, "walk")]
     lender = FlowLender(np.concatenate([run for each in taught for run in each.example.runs]))
     hosts = [
         (_POSTURES[label], source, example.runs[0])
@@ -96,20 +101,19 @@ def _while_rising(taught: Taught) -> Iterator[Taught]:
         yield taught._replace(example=Example((track,), (times_s[start] - 0.2, times_s[end] + 0.2)))
 
 
-def _not_falls(fall: Taught) -> Iterator[Taught]:
-    """Slowed down, a fall is lying down on purpose. Backwards, it is getting up. Real ones are few, and in one room."""
-    times_s, steps = fall.example.tracks[0]
-    start_s, end_s = fall.example.stretch
-    for pace in (0.4, -0.6):
-        played_s = np.arange(times_s[0], times_s[-1], 0.08 * abs(pace))[:: int(np.sign(pace))]
-        played = steps[np.searchsorted(times_s[:-1], played_s)]
-        played["pose"][..., VELOCITY] *= pace
-        played["pose"][..., WORLD_VELOCITY] *= pace
-        if pace < 0:
-            played["flow-grid"] = np.roll(played["flow-grid"], 4, axis=-1)
-        new_s = 0.08 * np.arange(len(played))
-        if len(during_s := new_s[(played_s >= start_s) & (played_s <= end_s)]):
-            yield Taught(Example((Track(new_s, played),), (during_s[0], during_s[-1])), BACKGROUND, fall.source)
+def _replayed(taught: Taught, pace: float, label: str) -> Iterator[Taught]:
+    """At another speed. Below zero, backwards."""
+    times_s, steps = taught.example.tracks[0]
+    start_s, end_s = taught.example.stretch
+    played_s = np.arange(times_s[0], times_s[-1], 0.08 * abs(pace))[:: int(np.sign(pace))]
+    played = steps[np.searchsorted(times_s[:-1], played_s)]
+    played["pose"][..., VELOCITY] *= pace
+    played["pose"][..., WORLD_VELOCITY] *= pace
+    if pace < 0:
+        played["flow-grid"] = np.roll(played["flow-grid"], 4, axis=-1)
+    new_s = 0.08 * np.arange(len(played))
+    if len(during_s := new_s[(played_s >= start_s) & (played_s <= end_s)]):
+        yield Taught(Example((Track(new_s, played),), (during_s[0], during_s[-1])), label, taught.source)
 
 
 def train(taught: Sequence[Taught]) -> Recognizer:
