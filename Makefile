@@ -15,7 +15,7 @@ serve: install
 install: .venv/.installed
 
 test: lint browser nginx mosquitto
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses logical --maxprocesses 4 --dist loadfile $(ARGS)
 	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest tests/kernels
 
 # The first run downloads the network, about 800 MB. Each process that it starts would otherwise compile PyTorch anew.

@@ -17,7 +17,7 @@ def changes_for(windows, threshold=0.5):
 
 
 def spans_for(windows, threshold=0.5):
-    return [(span.label, span.start_s, span.end_s) for span, ended, _ in changes_for(windows, threshold) if ended]
+    return [(span.label, span.start_s, span.end_s) for span, ended, *_ in changes_for(windows, threshold) if ended]
 
 
 def test_a_change_is_dated_from_when_it_began():
@@ -68,8 +68,8 @@ def test_the_threshold_decides():
 )
 def test_spans_abut_and_every_action_that_starts_ends(windows, threshold):
     changes = changes_for(windows, threshold)
-    ended = [span for span, has_ended, _ in changes if has_ended]
-    started = [(span.label, span.start_s) for span, has_ended, _ in changes if not has_ended]
+    ended = [span for span, has_ended, *_ in changes if has_ended]
+    started = [(span.label, span.start_s) for span, has_ended, *_ in changes if not has_ended]
     assert all(before.end_s <= after.start_s for before, after in pairwise(ended))
     assert started == [(span.label, span.start_s) for span in ended if span.label]
     assert all(span.confidence >= round(threshold, 4) for span in ended if span.label)

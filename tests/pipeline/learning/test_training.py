@@ -59,8 +59,8 @@ def test_the_model_depends_on_neither_order_nor_worker_count_nor_a_shared_disk(r
 
 
 def test_features_are_extracted_once_and_a_cache_outlives_relabelling(dataset, quick, tmp_path, monkeypatch):
-    extract, extracted, steps = tasks.extract, [], []
-    monkeypatch.setattr(tasks, "extract", lambda *arguments: extracted.append(arguments[1]) or extract(*arguments))
+    extract, extracted, steps = tasks._extract, [], []
+    monkeypatch.setattr(tasks, "_extract", lambda *arguments: extracted.append(arguments[1]) or extract(*arguments))
     options = quick | {"cache": tmp_path / "cache"}
     train_on(dataset, **options, progress=lambda *step: steps.append(step))
     relabelled = train_on(dataset, lambda clips: [replace(clip, label=clip.label.upper()) for clip in clips], **options)

@@ -99,13 +99,13 @@ def test_a_posture_does_not_depend_on_place_or_size():
 
 
 def test_a_view_without_a_silhouette_gives_no_step():
-    describer, wall = METHOD.describer(), np.full((60, 80, 3), 90, np.uint8)
+    describer, wall = METHOD.all_features.describer(), np.full((60, 80, 3), 90, np.uint8)
     steps = [step for index in range(20) for step in describer.push(view(index / 10, wall, Box(70, 50, 80, 60)))]
     assert steps + describer.flush() == []
 
 
 def test_a_long_run_holds_few_frames_and_keeps_its_look_ahead():
-    describer, held, times_s = METHOD.describer(), [], []
+    describer, held, times_s = METHOD.all_features.describer(), [], []
     for index in range(150):
         picture = np.full((60, 80, 3), 200, np.uint8)
         picture[10:50, 10 + 9 * index % 50 :][:, :8] = 20
