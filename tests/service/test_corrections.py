@@ -89,11 +89,11 @@ def test_a_correction_adds_to_the_dataset_that_a_model_was_trained_on(
 def test_the_earlier_clips_may_be_in_a_zip(school, school_store, folder, clips, run_actrec):
     archive = shutil.make_archive(folder, "zip", folder)
     shutil.rmtree(folder)
-    actrec.train(archive, name="zipped", store=school_store, workers=1, **QUICK)
-    add(school, "zipped", clips["wave-two-hands"], "wave")
-    result = run_actrec("train", "--name=zipped", "--store", school_store, "--workers=1", "--method=motion-fisher")
-    assert "Trained zipped:2" in result.stdout
-    assert actrec.load("zipped:2", school_store).manifest.training.clips_per_label.keys() == {*TAUGHT, "wave"}
+    actrec.train(archive, name="from-zip", store=school_store, workers=1, **QUICK)
+    add(school, "from-zip", clips["wave-two-hands"], "wave")
+    result = run_actrec("train", "--name=from-zip", "--store", school_store, "--workers=1", "--method=motion-fisher")
+    assert "Trained from-zip:2" in result.stdout
+    assert actrec.load("from-zip:2", school_store).manifest.training.clips_per_label.keys() == {*TAUGHT, "wave"}
 
 
 def test_an_imported_model_is_corrected_once_its_clips_are_examples(school, dataset_zip, untaught_clip, problem):

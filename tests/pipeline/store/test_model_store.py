@@ -148,3 +148,14 @@ def test_resolving_imports_no_heavy_library(store):
         "print({'numba', 'cv2', 'sklearn', 'av'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script, store.root], text=True).strip() == "set()"
+
+
+def test_a_model_that_had_the_name_everyday_first_stays_its_owners(tmp_path, trained, monkeypatch):
+    store = ModelStore(tmp_path)
+    with monkeypatch.context() as before_it_was_reserved:
+        before_it_was_reserved.setattr(model_store, "BUILT_IN_NAMES", ())
+        store.publish("everyday", trained)
+    assert store.load(store.resolve("everyday")).recognizer.labels == trained.recognizer.labels
+    assert store.publish("everyday", trained).version == 2
+    store.delete_model("everyday")
+    assert "fall" in store.load(store.resolve("everyday")).recognizer.labels
