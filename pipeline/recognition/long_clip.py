@@ -82,13 +82,17 @@ class LongClip:
             evidence[span.label] += (span.end_s - span.start_s) * span.confidence
         if not candidates and self._lasted_s <= self._long_s:
             return None
-        if not candidates:
+        best = max(
+            candidates,
+            key=lambda each: (_rank(each.span), evidence[each.span.label], each.span.confidence),
+            default=None,
+        )
+        if best is None or best.span.label == average.label:
             # Among several actions that repeat, the count over the whole time may be another's.
             is_mixed = any((each.repetitions or 0) > 1 and each.label != average.label for each in actions)
             in_spans = self._repetitions(average.label)
             repetitions = in_spans if average.label and is_mixed else average.repetitions or in_spans
             return average.model_copy(update={"actions": actions, "repetitions": repetitions})
-        best = max(candidates, key=lambda each: (_rank(each.span), evidence[each.span.label], each.span.confidence))
         assert best.scores is not None
         label, scores = best.span.label, self._recognizer.ranked(best.scores)
         fields = {"label": label, "best_match": label, "confidence": best.span.confidence, "actions": actions}
