@@ -77,11 +77,11 @@ def correct_room(card: Scorecard, data: Path, room: str, cache: Path) -> None:
                         examples += 1
                 corrected = recognizer
                 if examples:
-                    if (job := await_job(server.admin, server.admin.post(f"/models/{name}/train")))[
-                        "status"
-                    ] != "succeeded":
-                        raise RuntimeError(f"The training failed: {job}")
-                    corrected = store.load(store.resolve(name)).recognizer
+                    job = await_job(server.admin, server.admin.post(f"/models/{name}/train"))
+                    if job["status"] == "succeeded":
+                        corrected = store.load(store.resolve(name)).recognizer
+                    else:
+                        card.row("  A training failed, so its half stays uncorrected", job["error"]["detail"])
                 before.append(_score(scored, recorder, recognizer))
                 after.append(_score(scored, recorder, corrected))
                 corrections += examples

@@ -10,6 +10,7 @@ import numpy as np
 import typer
 
 from benchmarks.everyday import footage
+from benchmarks.everyday.gestures import STEPS, gestures
 from benchmarks.everyday.skeletons import FlowLender, skeletons
 from benchmarks.recordings import DEFAULT_CACHE, CacheOption, Recorder
 from benchmarks.scorecard import DataOption
@@ -42,8 +43,15 @@ def main(data: DataOption, cache: CacheOption = DEFAULT_CACHE) -> None:
         if counts[label] < _JHMDB_CLIPS_PER_LABEL and (tracks := recorder[video].example().tracks):
             counts[label] += 1
             recordings.append(Recording(source, tracks[0], np.full(len(tracks[0].steps), label)))
-    real_steps = np.concatenate([each.track.steps for each in recordings])
-    for label, source, track in skeletons(data, FlowLender(real_steps), 8):
+    lender = FlowLender(np.concatenate([each.track.steps for each in recordings]))
+    hosts = [
+        (each.label, each.source, steps)
+        for each in rooms
+        if each.label in ("standing", "sitting")
+        for steps in recorder[each.video].example(each.stretch).runs
+        if len(steps) >= STEPS
+    ]
+    for label, source, track in (*skeletons(data, lender, 8), *gestures(hosts, lender, 50)):
         recordings.append(Recording(source, track, np.full(len(track.steps), label)))
     write_sample(recordings)
     minutes = sum(len(each.activities) for each in recordings) / recorder.method.frames.rate_hz / 60

@@ -15,7 +15,7 @@ _KNOWN_ODDS = 2
 """Prior odds that motion is one of the taught actions. With a single action they are even."""
 _FALSE_ALARMS = 0.015
 """The share of held-out negative windows that may pass. A segment needs several in a row, so false ones are rarer."""
-_LOWEST_CUT, _HIGHEST_CUT, _CUT_SHARE = 0.2, 0.5, 0.25
+_LOWEST_CUT, _HIGHEST_CUT, _CUT_SHARE = 0.22, 0.5, 0.25
 """Limits on the similarity that an action needs; the last is a share of a typical true match's."""
 _SLOPE_WITH_NEGATIVES = 15.0
 

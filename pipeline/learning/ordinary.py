@@ -24,8 +24,11 @@ BACKDROP = frozenset({"walk", "standing", "sitting", "lying"})
 
 _HOP_S = 0.5
 _NEIGHBOURS, _PROBES = 7, 200
-_VOTE = 0.3
-"""An activity can resemble a class only if it holds this share of the nearest neighbours of the class's windows."""
+_VOTE, _BACKDROP_VOTE = 0.3, 0.65
+"""An activity can resemble a class only if it holds this share of the nearest neighbours of the class's windows.
+
+More is asked of the backdrop, since most actions pass through a posture: a push-up is not lying.
+"""
 _NEAR = 0.77
 """The squared distance within which two windows show the same activity, however uniform that is."""
 _TRACE = 0.2
@@ -55,9 +58,10 @@ class Windows(NamedTuple):
         main, vectors = self.shares.argmax(axis=1), vectors[:: max(len(vectors) // _PROBES, 1)]
         distances = squared_distances(vectors, self.vectors)
         nearest = np.argpartition(distances, _NEIGHBOURS, axis=1)[:, :_NEIGHBOURS]
-        votes = np.bincount(main[nearest].ravel()) / nearest.size
+        votes = np.bincount(main[nearest].ravel(), minlength=len(self.activities)) / nearest.size
         alike = {activity for activity in self.activities if _stem(activity) == _stem(label)}
-        for activity in np.flatnonzero(votes >= _VOTE):
+        needed = np.where(np.isin(self.activities, list(BACKDROP)), _BACKDROP_VOTE, _VOTE)
+        for activity in np.flatnonzero(votes >= needed):
             own = np.flatnonzero(main == activity)
             probes = own[:: max(len(own) // _PROBES, 1)]
             within = squared_distances(self.vectors[probes], self.vectors[own])
