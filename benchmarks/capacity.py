@@ -88,7 +88,7 @@ def train(dataset: Path) -> tuple[float, float]:
     """Seconds, and the peak resident megabytes of the command and its workers together."""
     started_s, peak = perf_counter(), 0
     with tempfile.TemporaryDirectory() as store:
-        command = [*ACTREC, "train", str(dataset), "--name", "timed", "--store", store]
+        command = [*ACTREC, "train", str(dataset), "--method=motion-fisher", "--name", "timed", "--store", store]
         process = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
         while process.poll() is None:
             with suppress(psutil.Error):
