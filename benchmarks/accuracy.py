@@ -69,6 +69,7 @@ def main(data: DataOption) -> None:
             "service",
             "train",
             str(data / "weizmann"),
+            "--method=motion-fisher",
             "--name",
             "timed",
             "--store",

@@ -35,7 +35,7 @@ def make_material() -> Material:
         for other in _ACTIONS[1:]:
             for label in ("walk", other):
                 admin.post(f"/models/{other}/examples", params={"label": label}, content=clips[label][0])
-            trainings[other] = admin.post(f"/models/{other}/train")
+            trainings[other] = admin.post(f"/models/{other}/train", json={"method": "motion-fisher"})
         for accepted in trainings.values():
             await_job(admin, accepted)
         first, second = (admin.get(f"/models/{name}/versions/1/export").raise_for_status() for name in trainings)

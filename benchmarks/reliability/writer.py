@@ -47,7 +47,8 @@ class Writer:
             self._default = {version}
 
     def train(self, admin: httpx.Client) -> None:
-        if self._took(accepted := admin.post(f"{_URL}/train")):
+        wanted = {"method": "motion-fisher", "examples_only": True}  # The imported versions came without their clips.
+        if self._took(accepted := admin.post(f"{_URL}/train", json=wanted)):
             self._jobs.append(accepted.headers["location"])
             if result := await_job(admin, accepted)["result"]:
                 self._versions.append(result["model"]["version"])
