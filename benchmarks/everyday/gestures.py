@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from benchmarks.everyday.skeletons import FlowLender, speeds
+from benchmarks.everyday.skeletons import STEP_S, FlowLender, speeds
 from pipeline.arrays import Array, Floats, unit_rows
 from pipeline.features.pose import PLACE, SHOULDERS, VELOCITY, VISIBILITY, WORLD, WORLD_VELOCITY, trunk_axes
 from pipeline.learning.examples import Track
@@ -14,7 +14,6 @@ Script = Callable[[Floats, Random], tuple[Floats, Floats]]
 """Each arm at the given times, shape (time, upper arm and forearm, direction). Directions are out, up and forward."""
 
 STEPS = 28
-_STEP_S = 0.08
 _HANGING = np.array([[0.15, -1, 0], [0.05, -1, 0.25]])
 _LENGTHS_M = np.array([[0.25], [0.23]])
 
@@ -83,7 +82,7 @@ def gestures(
     hosts: Sequence[tuple[str, str, Array]], lender: FlowLender, per_label: int
 ) -> Iterator[tuple[str, str, Track]]:
     """Label, source and track. A host is a posture, its source, and at least `STEPS` steps of someone who holds it."""
-    random, times_s = np.random.default_rng(0), _STEP_S * np.arange(STEPS)
+    random, times_s = np.random.default_rng(0), STEP_S * np.arange(STEPS)
     # From the side, a clap looks like any other use of the hands, and a punch is at its clearest.
     facing = np.flatnonzero([np.abs(trunk_axes(steps["pose"])[:, 0, 0]).mean() > 0.5 for *_, steps in hosts])
     for label, script in _SCRIPTS.items():

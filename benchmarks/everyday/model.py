@@ -9,7 +9,7 @@ import numpy as np
 from benchmarks.everyday import footage
 from benchmarks.everyday.figures import figures
 from benchmarks.everyday.gestures import STEPS, gestures
-from benchmarks.everyday.skeletons import FlowLender, skeletons
+from benchmarks.everyday.skeletons import STEP_S, FlowLender, skeletons
 from benchmarks.recordings import Recorder
 from pipeline.classifiers.interface import Calibration
 from pipeline.features.pose import SHOULDERS, VELOCITY, WORLD_VELOCITY
@@ -93,7 +93,7 @@ def _while_rising(taught: Taught) -> Iterator[Taught]:
     """The part in which the shoulders rise or sink, if they do. A labelled stretch also holds sitting and walking."""
     track = taught.example.tracks[0]
     times_s, steps = track.during(taught.example.stretch)
-    heights_m = np.cumsum(-_RISES[taught.label] * 0.08 * steps["pose"][:, SHOULDERS, VELOCITY][..., 1].mean(axis=1))
+    heights_m = np.cumsum(-_RISES[taught.label] * STEP_S * steps["pose"][:, SHOULDERS, VELOCITY][..., 1].mean(axis=1))
     gains_m = heights_m - np.minimum.accumulate(heights_m)
     if gains_m.max(initial=0) >= 0.15:
         end = int((gains_m >= 0.9 * gains_m.max()).argmax())
@@ -105,13 +105,13 @@ def _replayed(taught: Taught, pace: float, label: str) -> Iterator[Taught]:
     """At another speed. Below zero, backwards."""
     times_s, steps = taught.example.tracks[0]
     start_s, end_s = taught.example.stretch
-    played_s = np.arange(times_s[0], times_s[-1], 0.08 * abs(pace))[:: int(np.sign(pace))]
+    played_s = np.arange(times_s[0], times_s[-1], STEP_S * abs(pace))[:: int(np.sign(pace))]
     played = steps[np.searchsorted(times_s[:-1], played_s)]
     played["pose"][..., VELOCITY] *= pace
     played["pose"][..., WORLD_VELOCITY] *= pace
     if pace < 0:
         played["flow-grid"] = np.roll(played["flow-grid"], 4, axis=-1)
-    new_s = 0.08 * np.arange(len(played))
+    new_s = STEP_S * np.arange(len(played))
     if len(during_s := new_s[(played_s >= start_s) & (played_s <= end_s)]):
         yield Taught(Example((Track(new_s, played),), (during_s[0], during_s[-1])), label, taught.source)
 

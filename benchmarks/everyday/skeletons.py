@@ -25,7 +25,7 @@ LABELS = {
 """Other actions keep their own names. UTD's walking and all jogging are on the spot."""
 _RENAMED = {old: new for new, olds in LABELS.items() for old in olds}
 _REPEATED = {"punch", "clap", "wave-one-hand", "wave-two-hands"}
-_STEP_S = 0.08
+STEP_S = 0.08
 _LIMBS = [
     (1, 3, 0.25),
     (2, 4, 0.25),
@@ -55,7 +55,7 @@ class FlowLender:
 def speeds(places: Floats) -> Floats:
     """Over two steps, as the pose features measure them."""
     later = np.maximum(np.arange(len(places)), 2).clip(max=len(places) - 1)
-    each: Floats = (places[later] - places[later - 2]) / (2 * _STEP_S)
+    each: Floats = (places[later] - places[later - 2]) / (2 * STEP_S)
     return each
 
 
@@ -73,7 +73,7 @@ def skeletons(data: Path, lender: FlowLender, per_label: int) -> Iterator[tuple[
                 recorded = _kept_up(recorded) if label in _REPEATED and random.random() < 0.7 else recorded
                 pose = _steps(recorded, float(rows[index]["fps"]), random)
                 steps = lender.steps(pose)
-                yield label, f"skeletons/{rows[index]['subject']}", Track(_STEP_S * np.arange(len(pose)), steps)
+                yield label, f"skeletons/{rows[index]['subject']}", Track(STEP_S * np.arange(len(pose)), steps)
 
 
 def _kept_up(joints: Floats) -> Floats:
@@ -94,7 +94,7 @@ def _flow_key(pose: Floats) -> Floats:
 def _steps(joints: Floats, fps: float, random: np.random.Generator) -> Floats:
     from scipy.ndimage import gaussian_filter1d, map_coordinates
 
-    places = np.arange(0, len(joints) - 1, _STEP_S * fps * random.uniform(0.85, 1.25))
+    places = np.arange(0, len(joints) - 1, STEP_S * fps * random.uniform(0.85, 1.25))
     smooth = gaussian_filter1d(joints, 0.04 * fps, axis=0, mode="nearest").reshape(len(joints), -1)
     joints = np.stack([map_coordinates(column, [places], order=1) for column in smooth.T], axis=1).reshape(-1, 13, 3)
     turn, tilt = np.radians([random.uniform(-110, 110), random.uniform(-5, 20)])

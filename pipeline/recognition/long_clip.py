@@ -26,8 +26,6 @@ _BACKDROP = re.compile(
     r"|(no|non|not)[ _-].*"
 )
 """Labels that name what people do between actions."""
-
-
 _FALL, _CHANGE_OF_POSTURE = re.compile(r"fall(s|ing)?"), re.compile(r"(sit|stand|get|lie)[ _-]?(down|up)")
 
 
@@ -77,11 +75,11 @@ class LongClip:
         else:
             # The average is the better judge of a clip like the examples, and for a model trained on whole clips.
             candidates = [] if average.label and not self._is_backdrop(average.label) else striking
+        if not candidates and self._lasted_s <= self._long_s:
+            return None
         evidence: dict[str | None, float] = defaultdict(float)
         for span, *_ in candidates:
             evidence[span.label] += (span.end_s - span.start_s) * span.confidence
-        if not candidates and self._lasted_s <= self._long_s:
-            return None
         best = max(
             candidates,
             key=lambda each: (_rank(each.span), evidence[each.span.label], each.span.confidence),

@@ -69,13 +69,13 @@ class PictureConverter:
     def _colour(self, picture: av.VideoFrame) -> Pixels:
         """OpenCV shrinks the usual layout's planes in a third of the time that swscale takes."""
         width, height = self._scaled
-        if picture.format.name in ("yuv420p", "yuvj420p") and 2 * width <= picture.width and not (width | height) & 1:
+        is_usual = picture.format.name in ("yuv420p", "yuvj420p") and all(each.line_size > 0 for each in picture.planes)
+        if is_usual and 2 * width <= picture.width and width % 2 == height % 2 == 0:
             small = av.VideoFrame(width, height, picture.format.name)
             small.colorspace, small.color_range = picture.colorspace, picture.color_range
-            if all(plane.line_size > 0 for plane in picture.planes):
-                for plane, target in zip(picture.planes, small.planes, strict=True):
-                    _samples(target)[:] = shrink(_samples(plane), Size(target.width, target.height))
-                picture = small
+            for plane, target in zip(picture.planes, small.planes, strict=True):
+                _samples(target)[:] = shrink(_samples(plane), Size(target.width, target.height))
+            picture = small
         return self._reformat(self._to_colour, picture, "bgr24")
 
     def _reformat(self, reformatter: VideoReformatter, picture: av.VideoFrame, layout: str) -> Pixels:
