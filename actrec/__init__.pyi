@@ -9,15 +9,15 @@ from .evaluation import evaluate as evaluate
 from .model import Model as Model
 from .model import annotate as annotate
 from .model import load as load
+from .reports import EventReport as EventReport
+from .reports import Report as Report
+from .reports import TrainingReport as TrainingReport
 from .results import Event as Event
-from .results import EventReport as EventReport
 from .results import Explanation as Explanation
 from .results import Failure as Failure
 from .results import Recognition as Recognition
-from .results import Report as Report
 from .results import Segment as Segment
 from .results import Timeline as Timeline
-from .results import TrainingReport as TrainingReport
 from .training import train as train
 
 __version__: str

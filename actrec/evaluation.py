@@ -10,7 +10,7 @@ from actrec.arguments import PathArgument, check_threshold
 from actrec.batch import open_workers
 from actrec.errors import ConflictingInputsError
 from actrec.model import Model, load
-from actrec.results import EventReport, Report
+from actrec.reports import EventReport, Report
 from pipeline.errors import ModelNotFoundError
 from pipeline.learning.datasets import open_dataset
 from pipeline.learning.evaluation import Evaluation, evaluate_method, evaluate_model

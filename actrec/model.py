@@ -7,16 +7,18 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import NoReturn, TypeVar, cast
+from typing import TYPE_CHECKING, NoReturn, TypeVar, cast
 
 from actrec.arguments import PathArgument, Video, accept_video, check_threshold, open_store
 from actrec.batch import Answer, answers_in_order, open_workers
 from actrec.errors import InvalidParameterError
-from actrec.results import Explanation, Failure, TrainingReport
+from actrec.results import Explanation, Failure
 from actrec.video import EncodedClip
 from pipeline import explanation
+from pipeline.arrays import NamedArrays
 from pipeline.errors import InputError, UnreadableVideoError
-from pipeline.learning import tasks
+from pipeline.methods import Method
+from pipeline.processes.cores import one_blas_thread
 from pipeline.processes.workers import Call
 from pipeline.recognition import clip, recognizer
 from pipeline.results import ModelInfo, Recognition, Timeline
@@ -28,6 +30,9 @@ from pipeline.video.files import spelled_on_disk
 from pipeline.video.frame import Source
 from pipeline.video.limits import DEFAULT_LIMITS, Limits
 from pipeline.video.opening import open_path
+
+if TYPE_CHECKING:
+    from actrec.reports import TrainingReport
 
 T = TypeVar("T")
 
@@ -43,7 +48,7 @@ class Model(recognizer.Model):
     store: ModelStore
     limits: Limits = DEFAULT_LIMITS
     threads: int = 1
-    training: TrainingReport | None = None
+    training: "TrainingReport | None" = None
     """How it did in cross-validation, and which clips were skipped. Only a model from `train` has this."""
 
     def __repr__(self) -> str:
@@ -67,7 +72,7 @@ class Model(recognizer.Model):
         self, video: Video | Source, *, fps: float | None = None, threshold: float | None = None
     ) -> Recognition:
         """What the most prominent person in a clip does."""
-        with _open(video, fps, self.limits, self.threads) as source:
+        with _open(video, fps, self.limits, self.threads) as source, one_blas_thread():
             return clip.recognize(source, self, threshold=check_threshold(threshold))
 
     def recognize_many(
@@ -81,7 +86,7 @@ class Model(recognizer.Model):
     ) -> Generator[Answer]:
         """An answer for each file, in order, from all cores or from a cluster. A bad file gets a `Failure`."""
         return self._on_each(
-            partial(tasks.recognize, threshold=check_threshold(threshold)), files, fps, workers, scheduler
+            partial(clip.recognize, threshold=check_threshold(threshold)), files, fps, workers, scheduler
         )
 
     def timeline(
@@ -97,7 +102,7 @@ class Model(recognizer.Model):
 
         `keypoints` adds the joints to each box. `progress` is told how many seconds of video have been read.
         """
-        with _open(video, fps, self.limits, self.threads) as source:
+        with _open(video, fps, self.limits, self.threads) as source, one_blas_thread():
             return build_timeline(
                 source, self, threshold=check_threshold(threshold), keypoints=keypoints, progress=progress
             )
@@ -113,14 +118,14 @@ class Model(recognizer.Model):
         scheduler: str | None = None,
     ) -> Generator[Timeline | Failure]:
         """A timeline for each file, in order, from all cores or from a cluster. A bad file gets a `Failure`."""
-        task = partial(tasks.timeline, threshold=check_threshold(threshold), keypoints=keypoints)
+        task = partial(build_timeline, threshold=check_threshold(threshold), keypoints=keypoints)
         return self._on_each(task, files, fps, workers, scheduler)
 
     def explain(
         self, video: Video | Source, *, fps: float | None = None, threshold: float | None = None
     ) -> Explanation:
         """The answer of `recognize`, with a picture of what the method saw."""
-        with _open(video, fps, self.limits, self.threads) as source:
+        with _open(video, fps, self.limits, self.threads) as source, one_blas_thread():
             return explanation.explain(source, self, threshold=check_threshold(threshold))
 
     def watch(
@@ -155,19 +160,19 @@ class Model(recognizer.Model):
 
     def _on_each(
         self,
-        task: Callable[[Source, ModelInfo, tasks.Learned], T],
+        task: Callable[[Source, recognizer.Model], T],
         files: Iterable[PathArgument],
         fps: float | None,
         workers: int | None,
         scheduler: str | None,
     ) -> Generator[T | Failure]:
         # The model travels with each file, because a worker may not see the store.
-        model = self.info, tasks.learned_by(self.recognizer)
+        model = self.info, self.recognizer.method, self.labels, dict(self.recognizer.arrays)
         with open_workers(workers, scheduler) as pool:
 
             def call(file: Path) -> Call[T]:
                 try:
-                    return task, (open_path(file, fps=fps, limits=self.limits, ship=pool.ship), *model)
+                    return _run_on_worker, (task, open_path(file, fps=fps, limits=self.limits, ship=pool.ship), *model)
                 except InputError as error:
                     return _fail, (error,)
                 except OSError as error:
@@ -220,6 +225,18 @@ def _open(video: Video | Source, fps: float | None, limits: Limits, threads: int
         return
     with accept_video(cast(Video, video), fps) as given:
         yield (replace(given, threads=threads) if isinstance(given, EncodedClip) else given).open(limits)
+
+
+def _run_on_worker(
+    task: Callable[[Source, recognizer.Model], T],
+    source: Source,
+    info: ModelInfo,
+    method: Method,
+    labels: tuple[str, ...],
+    arrays: NamedArrays,
+) -> T:
+    method.fetch()  # This worker's machine may not be the one that loaded the model.
+    return task(source, recognizer.Model(info, recognizer.Recognizer(method, labels, arrays)))
 
 
 def _fail(error: Exception) -> NoReturn:

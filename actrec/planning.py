@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from actrec.errors import ConflictingInputsError
-from actrec.results import EventReport, TrainingReport
+from actrec.reports import EventReport, TrainingReport
 from pipeline.errors import DamagedModelError, DatasetError, InputError, MissingClipsError, ModelNotFoundError
 from pipeline.learning.datasets import Dataset, LabelledClip, check_spelling
 from pipeline.learning.report import Candidate, Report

@@ -1,10 +1,5 @@
-"""The types of the library's answers. Most come from the pipeline, and are also the API's response bodies."""
+"""The types of the library's answers about video. Most are also the API's response bodies."""
 
-from pydantic import Field
-
-from pipeline.learning.events.report import EventReport as EventReport
-from pipeline.learning.report import Candidate
-from pipeline.learning.report import Report as Report
 from pipeline.results import Explanation as Explanation
 from pipeline.results import Keypoint as Keypoint
 from pipeline.results import ModelInfo as ModelInfo
@@ -22,13 +17,3 @@ class Failure(Result):
 
     code: str
     detail: str
-
-
-class TrainingReport(Result):
-    model: ModelInfo = Field(description="The new version.")
-    is_default: bool = Field(description="Only a model's first version becomes its default by itself.")
-    evaluation: Report = Field(description="Cross-validated on the training clips.")
-    candidates: list[Candidate] = Field(default_factory=list, description="The methods that `auto` compared.")
-    events: EventReport | None = Field(
-        default=None, description="How it does on whole, held-out videos. Null unless stretches are annotated."
-    )

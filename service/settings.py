@@ -1,15 +1,17 @@
 """Everything an operator can set, by option or by `ACTREC_*` environment variable."""
 
+import os
 import re
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any
 
-from joblib import cpu_count
 from pydantic import ByteSize, DirectoryPath, Field, SecretStr, ValidationError, field_validator
 from pydantic_core import PydanticUseDefault
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from actrec.errors import SettingsError
+from pipeline.processes.cores import usable_cores
 from pipeline.store import DEFAULT_MODEL, DEFAULT_STORE
 from pipeline.video.limits import Limits
 from service.monitoring.logs import Format
@@ -44,8 +46,8 @@ class Settings(BaseSettings):
     access_log: bool = True
     log_format: Format = "auto"
 
-    workers: int = Field(default_factory=cpu_count, ge=1)
-    """joblib's count, unlike the standard library's, respects a container's CPU quota."""
+    workers: int | None = Field(default=None, ge=1)
+    """Without a number, one for each usable core."""
     queue_per_worker: int = Field(default=16, ge=0)
     """Requests that may wait, for each worker. Any more are refused."""
 
@@ -107,6 +109,15 @@ class Settings(BaseSettings):
     @classmethod
     def _split_hosts(cls, given: str | tuple[str, ...]) -> tuple[str, ...]:
         return _split(given, _HOST_NAME, "names like actrec.example.com, without a port")
+
+    @cached_property
+    def worker_count(self) -> int:
+        return self.workers or usable_cores()
+
+    @property
+    def decoding_threads(self) -> int:
+        """For a lone file, which has the cores to itself. Decoders use only a few, so a quota hardly matters."""
+        return self.workers or os.cpu_count() or 1
 
     @property
     def limits(self) -> Limits:

@@ -22,7 +22,7 @@ from pipeline.learning.datasets import open_dataset
 from pipeline.learning.examples import extract_example
 from pipeline.learning.fitting import fit
 from pipeline.methods import create_method
-from pipeline.processes.cluster import use_one_thread
+from pipeline.processes.cores import use_one_thread
 from pipeline.recognition.clip import recognize
 from pipeline.recognition.recognizer import Model
 from pipeline.results import ModelInfo

@@ -1,9 +1,7 @@
 """Workers of a Dask cluster. They need actrec installed, but not the caller's disk."""
 
 import logging
-import os
 import pickle
-import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
@@ -14,10 +12,8 @@ from threading import Event
 from time import monotonic
 from typing import Any, ParamSpec, TypeVar, cast
 
-from threadpoolctl import threadpool_limits
-
 from pipeline.processes.child import run_pickled, unwrap
-from pipeline.processes.worker import ONE_THREAD
+from pipeline.processes.cores import use_one_thread
 from pipeline.processes.workers import ClusterError, Workers
 
 P = ParamSpec("P")
@@ -128,12 +124,3 @@ def _run_task(pickled_call: bytes, release: str) -> bytes:
         raise ClusterError(f"A worker has actrec {_release()}, and this is {release}. Install the same on all.")
     use_one_thread()
     return run_pickled(pickled_call)
-
-
-@cache
-def use_one_thread() -> None:
-    """Limit a process that is already running, as `Worker` limits one from its start."""
-    os.environ.update(ONE_THREAD)
-    threadpool_limits(1)
-    if cv2 := sys.modules.get("cv2"):
-        cv2.setNumThreads(1)

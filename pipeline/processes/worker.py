@@ -18,12 +18,7 @@ from pathlib import Path
 from typing import Self, cast
 
 from pipeline.processes.child import LENGTH, Task, Value, unwrap
-
-ONE_THREAD = dict.fromkeys(
-    ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS", "OPENCV_FOR_THREADS_NUM"],
-    "1",
-)
-"""A worker keeps to one core, since the other workers have the rest. Libraries read these variables as they load."""
+from pipeline.processes.cores import ONE_THREAD
 
 # Or glibc hands a task's buffers back to the kernel, and the next one pays a page fault for every 4 kB of them.
 # One arena, because each decoding thread's own would keep freed pictures to itself.

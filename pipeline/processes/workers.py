@@ -17,6 +17,7 @@ from anyio.from_thread import BlockingPortal, start_blocking_portal
 
 from pipeline.errors import ActrecError
 from pipeline.processes.child import Task
+from pipeline.processes.cores import usable_cores
 from pipeline.processes.worker import Worker
 
 P = ParamSpec("P")
@@ -92,10 +93,7 @@ shared_budget: ContextVar[Budget | None] = ContextVar("shared_budget", default=N
 @contextmanager
 def local_workers(count: int | None = None) -> Iterator[Workers]:
     """One process per usable core, within a container's limit. They start when needed, and are killed at the end."""
-    # Slow to import, and one clip needs no workers.
-    from joblib import cpu_count
-
-    count = count or cpu_count()
+    count = count or usable_cores()
     # A killed worker cannot remove its temporary files, so they go where this process can.
     with (
         tempfile.TemporaryDirectory(prefix="actrec-workers-") as temp_dir,

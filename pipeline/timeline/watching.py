@@ -7,6 +7,7 @@ from collections.abc import Callable, Generator, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 
+from pipeline.processes.cores import one_blas_thread
 from pipeline.recognition.clip import warm_up
 from pipeline.recognition.recognizer import Model
 from pipeline.timeline.events import Event
@@ -46,7 +47,9 @@ def watch_sources(
             with changed:
                 changed.wait_for(lambda: any(feed.is_ready for feed in feeds), _POLL_S)
             for source in sources:
-                yield from source.advance()
+                with one_blas_thread():
+                    events = source.advance()
+                yield from events
         for source in sources:
             yield from source.end_actions()
     finally:

@@ -125,9 +125,9 @@ async def start_runtime(
     examples = ExampleStore(store)
     async with (
         WorkerPool(
-            settings.workers,
+            settings.worker_count,
             warm_up=partial(tasks.warm_up, settings.store, settings.default_model),
-            max_waiting=settings.workers * settings.queue_per_worker,
+            max_waiting=settings.worker_count * settings.queue_per_worker,
         ) as pool,
         JobRunner(settings, scratch, metrics) as jobs,
         Streams(settings, metrics) as streams,

@@ -22,7 +22,7 @@ class Supervisor:
     """A camera stays in its process for as long as it is in the file."""
 
     def __init__(self, settings: Settings, receive: Callable[[Report], None]) -> None:
-        self._slots = [_Slot(settings, receive) for _ in range(settings.workers)]
+        self._slots = [_Slot(settings, receive) for _ in range(settings.worker_count)]
 
     def assign(self, plans: Mapping[str, Plan]) -> None:
         for slot in self._slots:

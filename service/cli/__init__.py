@@ -1,5 +1,7 @@
 """The `actrec` command. A command's module is imported only when it is run, so that `--help` is instant."""
 
+import gc
+import os
 import signal
 import sys
 from importlib import import_module
@@ -71,8 +73,11 @@ def _unwind(number: int, _: object) -> None:
 
 def main() -> None:
     child.is_our_process = True
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its threads spin from the moment it loads.
     try:
         app()
     except ActrecError as error:
         print(f"Error: {printable(str(error))}", file=sys.stderr)
         sys.exit(1)
+    finally:
+        gc.freeze()  # Or Python would take every object apart as it exits, which takes longer than a short clip.

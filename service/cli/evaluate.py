@@ -13,25 +13,20 @@ from pipeline.learning.protocols import Protocol
 from pipeline.methods import methods_for
 from pipeline.store import DEFAULT_STORE
 from pipeline.store.durable import storage_errors
-from service.cli.options import (
+from service.cli.options import FpsOption, JsonOption, ModelOption, SchedulerOption, StoreOption, ThresholdOption
+from service.cli.progress import show_progress
+from service.cli.reports import accuracy_text, evaluation_title, print_evaluation, print_events
+from service.cli.terminal import say
+from service.cli.training_options import (
     CacheOption,
     ColumnsOption,
     DatasetArgument,
-    FpsOption,
-    JsonOption,
     MethodOption,
-    ModelOption,
     PresetOption,
-    SchedulerOption,
-    StoreOption,
-    ThresholdOption,
     WorkersOption,
     check_workers,
     chosen_columns,
 )
-from service.cli.progress import show_progress
-from service.cli.reports import accuracy_text, evaluation_title, print_evaluation, print_events
-from service.cli.terminal import say
 
 
 def evaluate(

@@ -1,6 +1,5 @@
 """`actrec recognize`."""
 
-import sys
 from collections.abc import Iterable
 from contextlib import ExitStack, closing
 from functools import partial
@@ -14,6 +13,7 @@ from actrec.batch import Answer, answer_of, find_videos
 from pipeline.results import Recognition
 from pipeline.store import DEFAULT_STORE
 from pipeline.timeline.exports.wording import repetitions_text
+from service.cli.answers import print_failure, print_json_line
 from service.cli.options import (
     FpsOption,
     JsonOption,
@@ -26,7 +26,6 @@ from service.cli.options import (
     load_model,
 )
 from service.cli.output_files import check_outputs, replacing
-from service.cli.reports import print_json_line
 from service.cli.terminal import printable
 from service.settings import read_settings
 
@@ -88,7 +87,7 @@ def _print(file: Path, answer: Answer, *, as_json: bool) -> bool:
     elif isinstance(answer, Recognition):
         print(printable(f"{file}: {_describe(answer)}"), flush=True)
     else:
-        print(printable(f"{file}: error: {answer.detail}"), file=sys.stderr)
+        print_failure(file, answer)
     return isinstance(answer, Recognition)
 
 

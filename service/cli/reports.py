@@ -1,23 +1,15 @@
 """Models, trainings and evaluations as plain text."""
 
-import json
 import shlex
 from collections.abc import Sequence
-from pathlib import Path
 
-from actrec.results import Failure
 from pipeline.learning.datasets import SkippedClip
 from pipeline.learning.events.report import EventFigures, EventReport
 from pipeline.learning.report import Candidate, Distances, Report
-from pipeline.results import Confusion, Result
+from pipeline.results import Confusion
 from pipeline.store import DEFAULT_ALIAS, DEFAULT_STORE, CrossValidation, Manifest, ModelStore, VersionId
 from pipeline.timeline.exports.wording import clock_time
 from service.cli.terminal import print_notes, print_table, say
-
-
-def print_json_line(file: Path, answer: Result) -> None:
-    fields = answer.model_dump(mode="json")
-    print(json.dumps({"file": str(file), **({"error": fields} if isinstance(answer, Failure) else fields)}), flush=True)
 
 
 def percent(share: float | None, *, optimistic: bool = False) -> str:

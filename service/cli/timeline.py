@@ -18,6 +18,7 @@ from pipeline.timeline.exports.spreadsheet import write_csv
 from pipeline.timeline.exports.subtitles import write_vtt
 from pipeline.timeline.exports.wording import action_text, clock_time
 from pipeline.video.files import spelled_on_disk
+from service.cli.answers import print_failure, print_json_line
 from service.cli.options import (
     FpsOption,
     JsonOption,
@@ -31,7 +32,6 @@ from service.cli.options import (
 )
 from service.cli.output_files import check_outputs, replacing
 from service.cli.progress import claimed_duration_s, show_video_progress
-from service.cli.reports import print_json_line
 from service.cli.terminal import print_notes, print_table, printable, say
 from service.settings import read_settings
 
@@ -117,7 +117,13 @@ def timeline(
             result, limits = done[0][1], settings.limits
             with replacing(video) as draft, show_video_progress("Drawing", result.video.duration_s) as progress:
                 actrec.annotate(
-                    files[0], result, draft, fps=fps, limits=limits, threads=settings.workers, progress=progress
+                    files[0],
+                    result,
+                    draft,
+                    fps=fps,
+                    limits=limits,
+                    threads=settings.decoding_threads,
+                    progress=progress,
                 )
     raise typer.Exit(int(len(done) < len(files)))
 
@@ -135,7 +141,7 @@ def _announce(file: Path, answer: Timeline | Failure, place: str | None, *, as_j
     if as_json:
         print_json_line(file, answer)
     elif isinstance(answer, Failure):
-        print(printable(f"{file}: error: {answer.detail}"), file=sys.stderr)
+        print_failure(file, answer)
     elif place:
         print(printable(f"Analysed {place}: {file}"), file=sys.stderr)
 

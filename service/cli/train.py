@@ -7,21 +7,19 @@ import typer
 
 import actrec
 from pipeline.store import DEFAULT_STORE, ModelStore
-from service.cli.options import (
+from service.cli.options import FpsOption, SchedulerOption, StoreOption
+from service.cli.progress import show_progress
+from service.cli.reports import print_candidates, print_events, print_manifest, print_next_steps, print_skipped
+from service.cli.terminal import print_notes, say
+from service.cli.training_options import (
     DATASET_HELP,
     CacheOption,
     ColumnsOption,
-    FpsOption,
     PresetOption,
-    SchedulerOption,
-    StoreOption,
     WorkersOption,
     check_workers,
     chosen_columns,
 )
-from service.cli.progress import show_progress
-from service.cli.reports import print_candidates, print_events, print_manifest, print_next_steps, print_skipped
-from service.cli.terminal import print_notes, say
 
 
 def train(

@@ -6,7 +6,6 @@ from contextlib import closing
 from typing import Annotated
 
 import typer
-from threadpoolctl import threadpool_limits
 
 from pipeline.timeline.events import Event
 from pipeline.timeline.exports.wording import repetitions_text
@@ -44,8 +43,7 @@ def watch(
         *sources, threshold=threshold, timeout_s=timeout_s, should_stop=_note_stop_signals()
     )
     failed = False
-    # The matrices are small, and idle BLAS threads would spin on the cores that decode.
-    with threadpool_limits(1, user_api="blas"), closing(events):
+    with closing(events):
         for event in events:
             print(event.model_dump_json(ensure_ascii=True) if as_json else _line(event), flush=True)
             failed |= event.type == "failed"

@@ -5,8 +5,8 @@ from typing import Literal
 
 from pydantic import Field
 
+from actrec.reports import TrainingReport
 from actrec.results import Failure as Failure
-from actrec.results import TrainingReport
 from pipeline.results import Result, Timeline
 
 Kind = Literal["train", "timeline"]

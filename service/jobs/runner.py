@@ -115,7 +115,7 @@ class JobRunner:
         async with self._slots, self._scratch.folder() as scratch:
             await run_in_threadpool(folder.write, job.model_copy(update={"status": "running"}))
             self._budget_file = self._budget_file or tempfile.TemporaryFile(dir=scratch)  # noqa: SIM115
-            budget = Budget(self._budget_file.fileno(), self._settings.workers)
+            budget = Budget(self._budget_file.fileno(), self._settings.worker_count)
             try:
                 async with asyncio.timeout(limit_s), Worker(scratch, pass_fds=[budget.descriptor]) as worker:
                     return await worker.run(partial(compute_in_background, work.compute, folder, budget))

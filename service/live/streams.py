@@ -69,8 +69,8 @@ class Streams:
 
     def __init__(self, settings: Settings, metrics: Metrics) -> None:
         self.metrics = StreamMetrics(metrics.registry)
-        self._max_workers = settings.workers
-        self._capacity = settings.workers * settings.streams_per_worker
+        self._max_workers = settings.worker_count
+        self._capacity = settings.worker_count * settings.streams_per_worker
         self._workers: list[Worker] = []
         self._idle_timers: dict[Worker, asyncio.TimerHandle] = {}
         self._slots: set[StreamSlot] = set()

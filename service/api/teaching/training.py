@@ -37,7 +37,9 @@ async def start_training(
     async with AsyncExitStack() as held:
         plan = await held.enter_async_context(contextmanager_in_threadpool(planning))
         await runtime.run(check_words_installed if words else partial(_count_methods, method, preset), urgent=True)
-        work = Work("train", name, partial(_learn, plan, runtime.settings.workers), partial(_publish, runtime.store))
+        work = Work(
+            "train", name, partial(_learn, plan, runtime.settings.worker_count), partial(_publish, runtime.store)
+        )
         return await runtime.jobs.start(work, held)
 
 
