@@ -5,7 +5,6 @@ import random
 import time
 from collections import defaultdict
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,9 +13,9 @@ import psutil
 from benchmarks.alerts.receivers import alerts_among, wait_for
 from benchmarks.alerts.site import Site, await_cameras, list_cameras, list_events, open_site
 from benchmarks.alerts.sources import as_camera, jumping, mjpeg_cameras, running_rtsp
-from benchmarks.reliability.full_disk import ON_SMALL_DISK, leave_free
 from benchmarks.scorecard import Scorecard
-from benchmarks.serving import ACTREC, Server
+from benchmarks.serving import Server
+from benchmarks.small_disk import filler_of, leave_free, on_small_disk
 
 _JUMPS = {"jump": {"label": "jumping-jack"}}
 
@@ -99,7 +98,7 @@ def bad_cameras_and_full_disk(card: Scorecard) -> None:
             {"good": _camera(rtsp.play("good", as_camera(jumping()))[0]), **cameras}, _JUMPS | {"camera-down": {}}
         )
         (disk := site.folder / "disk").mkdir()
-        with site.serving(store=disk / "store", command=[*ON_SMALL_DISK, disk, *ACTREC]) as server:
+        with site.serving(store=disk / "store", command=on_small_disk(disk)) as server:
             await_cameras(server)
             time.sleep(7)  # A slow start is an outage too, and a fault right after it would count as the same one.
             faults |= {name: name for name in names}
@@ -114,7 +113,7 @@ def bad_cameras_and_full_disk(card: Scorecard) -> None:
             faults.clear()
             check("All are watched again once they recover", all(_arrives(site, n, "jump", time.time()) for n in names))
 
-            filler = Path(f"/proc/{server.process.pid}/root{disk}/filler")
+            filler = filler_of(server, disk)
             leave_free(filler, 0)
             before = {each["id"] for each in list_events(server)}
             check("With a full disk, every camera alerts", all(_arrives(site, n, "jump", time.time()) for n in names))

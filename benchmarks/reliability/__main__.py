@@ -1,5 +1,6 @@
 """python -m benchmarks.reliability [TRIAL]..."""
 
+import os
 from collections import Counter
 from collections.abc import Callable
 from enum import StrEnum
@@ -9,7 +10,9 @@ import typer
 
 from benchmarks.reliability import full_disk, fuzzing, kills, mixed, overload, promotions
 from benchmarks.reliability.material import Material, make_material
+from benchmarks.reliability.site import Alerts
 from benchmarks.scorecard import Scorecard
+from benchmarks.small_disk import can_mount
 
 _FLAT_MEMORY = 1.05
 
@@ -32,6 +35,7 @@ def _mixed(card: Scorecard, material: Material) -> None:
     card.row("  memory, once warm and at the end", memory, "flat", final.memory_mib < _FLAT_MEMORY * warm.memory_mib)
     card.row("  file handles", f"{warm.handles} to {final.handles}", "flat", final.handles <= warm.handles)
     card.row("  temporary files left", str(final.temporary_files), "none", not final.temporary_files)
+    _alerts(card, result.alerts)
 
 
 def _overload(card: Scorecard, _: Material) -> None:
@@ -41,6 +45,7 @@ def _overload(card: Scorecard, _: Material) -> None:
     enough = result.offered_per_s >= overload.FACTOR * result.capacity_per_s
     card.row("  requests a second, offered against capacity", load, f"{overload.FACTOR} times", enough)
     card.row("  /health/live at p99", f"{result.live_p99_ms:.1f} ms", "under 50 ms", result.live_p99_ms < 50)
+    _alerts(card, result.alerts)
 
 
 def _kills(card: Scorecard, material: Material) -> None:
@@ -49,10 +54,11 @@ def _kills(card: Scorecard, material: Material) -> None:
     _counts(card, "  trainings", result.writer.job_endings, "none failed", "failed" not in result.writer.job_endings)
     _faults(card, "  acknowledged writes lost", result.losses)
     card.row("  files left after a restart", str(result.left_behind), "none", not result.left_behind)
+    _alerts(card, result.alerts)
 
 
 def _full_disk(card: Scorecard, material: Material) -> None:
-    if not full_disk.can_mount():
+    if not can_mount():
         card.row("A full disk", "not run", "needs `unshare -rm`, on Linux", met=False)
         return
     result = full_disk.fill_disk(material, 14)
@@ -61,6 +67,7 @@ def _full_disk(card: Scorecard, material: Material) -> None:
     _counts(card, "  trainings", result.writer.job_endings)
     _faults(card, "  acknowledged writes lost", result.losses)
     card.row("  writes work once there is room", str(result.recovered), "True", result.recovered)
+    _alerts(card, result.alerts)
 
 
 def _promotions(card: Scorecard, material: Material) -> None:
@@ -72,11 +79,17 @@ def _promotions(card: Scorecard, material: Material) -> None:
         ("by the old version after a promotion", result.stale),
     ]:
         card.row(f"  {name}", str(count), "none", not count)
+    _alerts(card, result.alerts)
 
 
 def _fuzzed(card: Scorecard, title: str, result: fuzzing.Fuzzing) -> None:
     _counts(card, title, result.statuses)
     _faults(card, "  server errors, hangs and undocumented responses", result.faults)
+    _alerts(card, result.alerts)
+
+
+def _alerts(card: Scorecard, alerts: Alerts) -> None:
+    _faults(card, f"  cameras down or silent, and alerts lost of {alerts.count}", alerts.faults)
 
 
 def _counts(card: Scorecard, title: str, counts: Counter[Any], target: str = "", met: bool = True) -> None:
@@ -102,7 +115,8 @@ _RUN: dict[Trial, Callable[[Scorecard, Material], None]] = {
 
 
 def main(trials: Annotated[list[Trial] | None, typer.Argument(help="Without any, all of them.")] = None) -> None:
-    """Put servers of its own through each trial, and print the counts beside their targets."""
+    """Put servers of its own, with cameras running, through each trial, and print the counts beside their targets."""
+    os.environ["no_proxy"] = "*"
     card, material = Scorecard(), make_material()
     for trial in trials or Trial:
         _RUN[trial](card, material)

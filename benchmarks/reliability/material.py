@@ -1,11 +1,9 @@
 """The rendered clips and exported models that every trial uses."""
 
 import tempfile
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from benchmarks.serving import Server, await_job, serving
 from rendering import write_dataset
@@ -40,28 +38,6 @@ def make_material() -> Material:
             await_job(admin, accepted)
         first, second = (admin.get(f"/models/{name}/versions/1/export").raise_for_status() for name in trainings)
     return Material(clips, (first.content, second.content))
-
-
-@dataclass(frozen=True)
-class Site:
-    """A store and a temporary folder, which outlive the servers on them."""
-
-    store: Path
-    temp: Path
-
-    @contextmanager
-    def serve(self, **settings: Any) -> Iterator[Server]:
-        with serving(store=self.store, settings={"temp_dir": self.temp, **settings}) as server:
-            yield server
-
-    def temporary_files(self) -> int:
-        return len(list(self.temp.iterdir()))
-
-
-@contextmanager
-def new_site() -> Iterator[Site]:
-    with tempfile.TemporaryDirectory() as store, tempfile.TemporaryDirectory() as temp:
-        yield Site(Path(store), Path(temp))
 
 
 def import_both(server: Server, material: Material) -> None:

@@ -10,7 +10,7 @@ from multiprocessing import get_context
 
 import numpy as np
 
-from benchmarks.serving import serving
+from benchmarks.reliability.site import Alerts, open_site
 from rendering import encode_video, render_clip
 
 FACTOR = 10
@@ -24,13 +24,14 @@ class Overload:
     capacity_per_s: float
     offered_per_s: float
     live_p99_ms: float
+    alerts: Alerts
 
 
 def overload(duration_s: float) -> Overload:
     scene = render_clip("walk", width=640, height=360, duration_s=3)
     clip = encode_video(scene, fps=scene.fps)
     # The probe has its own process, or it would measure its wait for the other clients' interpreter lock.
-    with serving() as server, ProcessPoolExecutor(1, get_context("spawn")) as prober:
+    with open_site() as site, site.serve() as server, ProcessPoolExecutor(1, get_context("spawn")) as prober:
         address = server.url.removeprefix("http://")
         prober.submit(_probe, address, 0).result()
         answers = [server.client.post("/recognize", content=clip) for _ in range(20)]
@@ -52,7 +53,7 @@ def overload(duration_s: float) -> Overload:
         with ThreadPoolExecutor(_CLIENTS) as clients:
             statuses = Counter(status for sent in clients.map(keep_sending, range(_CLIENTS)) for status in sent)
         live_p99_ms = 1000 * float(np.percentile(latencies_s.result(), 99))
-    return Overload(statuses, capacity_per_s, statuses.total() / duration_s, live_p99_ms)
+        return Overload(statuses, capacity_per_s, statuses.total() / duration_s, live_p99_ms, site.check_alerts(server))
 
 
 def _probe(address: str, duration_s: float) -> list[float]:

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 import httpx
 
-from benchmarks.reliability.material import MODEL, Material, import_both, new_site
+from benchmarks.reliability.material import MODEL, Material, import_both
+from benchmarks.reliability.site import Alerts, open_site
 from benchmarks.serving import Server
 
 _CLIENTS_PER_REPLICA = 2
@@ -20,6 +21,7 @@ class Promotions:
     """Answers whose scores are not those of the version that they name."""
     stale: int
     """Answers by the old version to a request sent after the promotion was acknowledged."""
+    alerts: Alerts
 
 
 def promote_under_load(material: Material, count: int) -> Promotions:
@@ -32,7 +34,7 @@ def promote_under_load(material: Material, count: int) -> Promotions:
 
     done, stale = threading.Event(), 0
     answers: list[httpx.Response] = []
-    with new_site() as site, site.serve() as first, site.serve() as second:
+    with open_site() as site, site.serve() as first, site.serve() as second:
         import_both(first, material)
         scores = {version: ask(first, f"{MODEL}:{version}").json()["scores"] for version in (1, 2)}
         replicas = [first, second]
@@ -48,6 +50,7 @@ def promote_under_load(material: Material, count: int) -> Promotions:
                 done.set()
             for client in load:
                 client.result()
+        alerts = site.check_alerts(second)
     verdicts = [answer.json() for answer in answers if answer.is_success]
     misattributed = sum(verdict["scores"] != scores[verdict["model"]["version"]] for verdict in verdicts)
-    return Promotions(len(answers), len(answers) - len(verdicts), misattributed, stale)
+    return Promotions(len(answers), len(answers) - len(verdicts), misattributed, stale, alerts)
