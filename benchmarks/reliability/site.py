@@ -113,7 +113,7 @@ def open_site() -> Iterator[Site]:
     ):
         cameras = {name: {"source": f"http://{host}/{name}", "model": m, "after_s": 1} for name, m in _MODELS.items()}
         # Any outage counts, however brief.
-        rules = {"jump": {"label": "jumping-jack"}, "camera-down": {"for_s": 0}}
+        rules: dict[str, Any] = {"jump": {"label": "jumping-jack"}, "camera-down": {"for_s": 0}}
         alerts = {name: {**rule, "webhook": f"{receiver.url}/{name}"} for name, rule in rules.items()}
         yaml.safe_dump({"cameras": cameras, "alerts": alerts}, file)
         file.flush()
