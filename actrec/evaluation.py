@@ -76,10 +76,8 @@ def evaluate(
         loaded = load(model, store) if isinstance(model, str) else model
         run = partial(events_of_model, threshold=threshold) if events else evaluate_model
         run = partial(run, model=loaded, provenance=_all_that_it_has_seen(loaded))
-    with (
-        open_dataset(Path(dataset).expanduser(), columns=columns, fps=fps) as clips,
-        open_workers(workers, scheduler) as pool,
-    ):
+    pool = partial(open_workers, workers, scheduler)
+    with open_dataset(Path(dataset).expanduser(), columns=columns, fps=fps) as clips:
         result = run(clips, workers=pool, cache=Path(cache) if cache else None, progress=progress)
     return result.report if isinstance(result, Evaluation) else result
 

@@ -98,11 +98,10 @@ def learn(
         if plan.earlier:
             note = f"Beside its examples, it learned from {len(plan.earlier)} clips of the default version's dataset."
             dataset = replace(dataset, notes=(note,))
-        pool = stack.enter_context(open_workers(workers, scheduler))
         training = train_best(
             dataset,
             methods,
-            workers=pool,
+            workers=partial(open_workers, workers, scheduler),
             cache=folder,
             prune_cache=bool(own_cache),
             progress=progress,

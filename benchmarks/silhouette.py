@@ -23,7 +23,7 @@ from pipeline.learning.datasets import Dataset, open_dataset
 from pipeline.learning.evaluation import evaluate_method
 from pipeline.methods import Method, create_method
 from pipeline.methods.recipes import RECIPES
-from pipeline.recognition.prominence import collect_leads
+from pipeline.recognition.prominence import collect_cast
 from pipeline.video.clip import Clip
 from service.cli.reports import print_distances
 
@@ -68,7 +68,7 @@ def overlaps(path: Path, masks: Bools, preset: str | None) -> Iterator[float]:
     """IoU in each frame in which the lead actor moves. One without a silhouette counts as zero."""
     every_frame = changed({"key_frames": {"max_per_window": None, "max_gap_s": 0.001}}, preset)
     observations = every_frame.stream().observe(Clip(path).frames(every_frame.frames))
-    leads: list[list[Observation]] = collect_leads(observations, list, list.append)
+    leads: list[list[Observation]] = collect_cast(observations, list, list.append).leads
     evidence = (step.evidence for lead in leads for each in lead for step in each.steps)
     found = {each.silhouette.view.time_s: each.silhouette for each in evidence if isinstance(each, Evidence)}
     for time_s in {each.view.time_s for lead in leads for each in lead} or {0.0}:

@@ -10,6 +10,7 @@ from time import process_time
 from pipeline.errors import DatasetError, WeightsError
 from pipeline.learning import tasks
 from pipeline.learning.datasets import Dataset
+from pipeline.learning.dispatch import WorkersArgument, opened
 from pipeline.learning.feature_cache import FeatureCache
 from pipeline.learning.progress import ProgressCallback, no_progress
 from pipeline.learning.report import Candidate
@@ -29,7 +30,7 @@ def train_best(
     dataset: Dataset,
     methods: Sequence[Method],
     *,
-    workers: Workers,
+    workers: WorkersArgument,
     cache: Path | None = None,
     prune_cache: bool = False,
     base: Recognizer | None = None,
@@ -52,7 +53,7 @@ def train_best(
     return best
 
 
-def _compare(methods: Sequence[Method], train_with: Callable[[Method], Training], workers: Workers) -> Training:
+def _compare(methods: Sequence[Method], train_with: Callable[[Method], Training], workers: WorkersArgument) -> Training:
     first, *others = methods
     training = train_with(first)
     first = training.model.recognizer.method
@@ -72,7 +73,8 @@ def _compare(methods: Sequence[Method], train_with: Callable[[Method], Training]
             notes.append(f"{method.name} was left out: it could use too few of the clips.")
         else:
             trainings[method.name] = training
-    candidates = choose(_measure(trainings, workers))
+    with opened(workers) as pool:
+        candidates = choose(_measure(trainings, pool))
     kept = trainings[next(candidate.method for candidate in candidates if candidate.chosen)]
     checked = kept.model.cross_validation
     model = replace(kept.model, cross_validation=checked.model_copy(update={"notes": [*checked.notes, _OPTIMISM]}))

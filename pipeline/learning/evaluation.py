@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pipeline.learning.datasets import Dataset, LabelledClip, SkippedClip
+from pipeline.learning.dispatch import WorkersArgument
 from pipeline.learning.progress import ProgressCallback, no_progress
 from pipeline.learning.protocols import Plan, Protocol, default_protocol, plan_protocol
 from pipeline.learning.report import Outcome, Report, by_name, tally
-from pipeline.learning.run import TrainingRun, nothing_usable, open_run
-from pipeline.learning.samples import Sample, identify, size_of, skip, truncation_notes
+from pipeline.learning.run import TrainingRun, open_run
+from pipeline.learning.samples import Sample, identify, nothing_usable, size_of, skip, truncation_notes
 from pipeline.methods import Method
-from pipeline.processes.workers import Workers
 from pipeline.recognition.recognizer import Model
 from pipeline.store import Provenance
 
@@ -29,7 +29,7 @@ def evaluate_method(
     method: Method,
     protocol: Protocol | None = None,
     *,
-    workers: Workers | None = None,
+    workers: WorkersArgument = None,
     cache: Path | None = None,
     progress: ProgressCallback = no_progress,
 ) -> Evaluation:
@@ -54,7 +54,7 @@ def evaluate_model(
     model: Model,
     provenance: Provenance,
     *,
-    workers: Workers | None = None,
+    workers: WorkersArgument = None,
     cache: Path | None = None,
     progress: ProgressCallback = no_progress,
 ) -> Evaluation:
@@ -101,7 +101,7 @@ def prepared_run(
     dataset: Dataset,
     method: Method,
     protocol: Protocol | None,
-    workers: Workers | None,
+    workers: WorkersArgument,
     cache: Path | None,
     progress: ProgressCallback,
 ) -> Iterator[tuple[TrainingRun, Protocol, Plan, list[SkippedClip]]]:

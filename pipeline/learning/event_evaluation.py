@@ -8,6 +8,7 @@ from typing import Any
 from pipeline.errors import DatasetError
 from pipeline.learning import tasks
 from pipeline.learning.datasets import Dataset, SkippedClip
+from pipeline.learning.dispatch import WorkersArgument
 from pipeline.learning.evaluation import familiarity, prepared_run, split_off_seen
 from pipeline.learning.events.report import EventReport
 from pipeline.learning.events.scoring import THRESHOLDS, WatchedVideo, labels_to_score, match, operating_point, unscored
@@ -15,11 +16,10 @@ from pipeline.learning.examples import WHOLE
 from pipeline.learning.progress import ProgressCallback, no_progress
 from pipeline.learning.protocols import Plan, Protocol, can_find_events, plan_whole_videos
 from pipeline.learning.report import by_name
-from pipeline.learning.run import TrainingRun, nothing_usable, open_run
-from pipeline.learning.samples import Sample, identify, skip
+from pipeline.learning.run import TrainingRun, open_run
+from pipeline.learning.samples import Sample, identify, nothing_usable, skip
 from pipeline.methods import Method
-from pipeline.processes.workers import Workers
-from pipeline.recognition.long_clip import names_backdrop
+from pipeline.recognition.labels import is_backdrop
 from pipeline.recognition.recognizer import DEFAULT_THRESHOLD, Model
 from pipeline.results import BACKGROUND
 from pipeline.store import Provenance
@@ -33,7 +33,7 @@ def events_of_model(
     provenance: Provenance,
     *,
     threshold: float | None = None,
-    workers: Workers | None = None,
+    workers: WorkersArgument = None,
     cache: Path | None = None,
     progress: ProgressCallback = no_progress,
 ) -> EventReport:
@@ -68,7 +68,7 @@ def events_of_method(
     protocol: Protocol | None = None,
     *,
     threshold: float | None = None,
-    workers: Workers | None = None,
+    workers: WorkersArgument = None,
     cache: Path | None = None,
     progress: ProgressCallback = no_progress,
 ) -> EventReport:
@@ -96,7 +96,7 @@ def events_in_training(run: TrainingRun, clip_plan: Plan) -> EventReport | None:
         for each in plan.samples
         if each.source in sources
         or each.clip.label == BACKGROUND
-        or (each.clip.label not in labels and names_backdrop(each.clip.label))
+        or (each.clip.label not in labels and is_backdrop(each.clip.label))
     ]
     return _cross_validate(run, plan, "folds", untrimmed, None, [], [])
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import partial
+from io import BytesIO
 from itertools import groupby
 from math import inf
 from pathlib import Path
@@ -16,7 +17,7 @@ from pipeline.features.augmentation import augmented_frames, reframed
 from pipeline.features.interface import Step
 from pipeline.features.stream import Observation
 from pipeline.methods import Method
-from pipeline.recognition.prominence import collect_leads
+from pipeline.recognition.prominence import collect_cast
 from pipeline.results import PersonMark
 from pipeline.video.frame import Source
 
@@ -48,31 +49,44 @@ class Example:
     stretch: Stretch = WHOLE
     """When the action happens."""
     augmented: tuple[Runs, ...] = ()
+    actors: tuple[int, ...] = ()
+    """The number that the tracker gave to each track."""
 
     @property
     def runs(self) -> Runs:
         return tuple(steps for track in self.tracks if len(steps := track.during(self.stretch).steps))
 
-    def save(self, path: Path) -> None:
+    def to_bytes(self) -> bytes:
         copies = enumerate(([track.steps for track in self.tracks], *self.augmented))
         named: dict[str, Any] = {f"{copy}.{index}": run for copy, runs in copies for index, run in enumerate(runs)}
         named |= {f"times.{index}": track.times_s for index, track in enumerate(self.tracks)}
-        with path.open("wb") as file:
-            np.savez(file, **named, stretch=self.stretch)
+        np.savez(file := BytesIO(), **named, stretch=self.stretch, actors=self.actors)
+        return file.getvalue()
 
     @classmethod
-    def load(cls, path: Path) -> "Example":
-        with np.load(path) as arrays:
+    def load(cls, file: Path | BytesIO) -> "Example":
+        with np.load(file) as arrays:
             groups = groupby(arrays, key=lambda name: name.partition(".")[0])
-            runs, *augmented, times, (stretch,) = (tuple(arrays[name] for name in names) for _, names in groups)
-        return cls(tuple(map(Track, times, runs)), tuple(stretch), tuple(augmented))
+            runs, *augmented, times, (stretch,), (actors,) = (
+                tuple(arrays[name] for name in names) for _, names in groups
+            )
+        return cls(tuple(map(Track, times, runs)), tuple(stretch), tuple(augmented), tuple(actors.tolist()))
 
 
 def extract_example(
-    source: Source, method: Method, stretch: Stretch = WHOLE, *, augment: bool = True, person: PersonMark | None = None
+    source: Source,
+    method: Method,
+    stretch: Stretch = WHOLE,
+    *,
+    augment: bool = True,
+    person: PersonMark | None = None,
+    observations: Iterable[Observation] | None = None,
 ) -> Example:
-    """`source` may show more than the action. The tracker then meets it as it would in a timeline."""
-    example = example_from(method.stream().observe(source.frames(method.frames)), stretch, person)
+    """`source` may show more than the action. The tracker then meets it as it would in a timeline.
+
+    A caller that also needs the `observations` of `source` passes them in, so that they are made once.
+    """
+    example = example_from(observations or method.stream().observe(source.frames(method.frames)), stretch, person)
     if not (steps := sum(map(len, example.runs))):
         raise NoMotionError(f"{method.actors.nobody}, so there is nothing to learn from this clip")
     augmented = []
@@ -91,8 +105,8 @@ def extract_example(
 def example_from(
     observations: Iterable[Observation], stretch: Stretch = WHOLE, person: PersonMark | None = None
 ) -> Example:
-    leads = collect_leads(observations, _Blocks, _Blocks.collect, stretch, person)
-    return Example(tuple(blocks.track() for blocks in leads), stretch)
+    leads = collect_cast(observations, _Blocks, _Blocks.collect, stretch, person).leads
+    return Example(tuple(blocks.track() for blocks in leads), stretch, actors=tuple(blocks.actor for blocks in leads))
 
 
 @dataclass
@@ -100,8 +114,10 @@ class _Blocks:
     kept: list[list[Step]] = field(default_factory=list)
     seen: int = 0
     stride: int = 1
+    actor: int = 0
 
     def collect(self, observation: Observation) -> None:
+        self.actor = observation.view.actor
         for step in observation.steps:
             number, place = divmod(self.seen, _BLOCK_STEPS)
             self.seen += 1

@@ -14,12 +14,16 @@ from pipeline.methods import Method
 from pipeline.results import BACKGROUND
 from pipeline.store.durable import PRIVATE_FOLDER, make_folder, put_file, storage_errors
 
+_FORMAT = 2
+"""Part of every key, so that files with another layout are extracted again."""
+
 
 class Extracted(NamedTuple):
     content: bytes
     """That of an example file."""
     truncated: bool
     """The video was cut short."""
+    replay: bytes | None = None
 
 
 @dataclass(frozen=True)
@@ -30,22 +34,31 @@ class FeatureCache:
 
     def path(self, sample: Sample, method: Method) -> Path:
         key = [sample.source, sample.span_s, sample.clip.fps, sample.clip.label == BACKGROUND, method.step_settings()]
-        key += astuple(sample.clip.person) if sample.clip.person else ()
+        key += [_FORMAT, *(astuple(sample.clip.person) if sample.clip.person else ())]
         return self.folder / f"{hashlib.sha256(json.dumps(key, sort_keys=True).encode()).hexdigest()}.npz"
 
     def fill_in(self, sample: Sample, method: Method) -> Sample:
         """The sample with what `put` has kept for it."""
+        path = self.path(sample, method)
+        replay, truncated = path.with_suffix(".replay"), path.with_suffix(".truncated").exists()
         return replace(
-            sample, features=self.path(sample, method), is_blank=False, truncated=self._mark(sample, method).exists()
+            sample, features=path, replay=replay if replay.exists() else None, is_blank=False, truncated=truncated
         )
 
     def put(self, sample: Sample, method: Method, extracted: Extracted) -> None:
+        path = self.path(sample, method)
+        # The features come last, so that they are never found without the others.
+        files = {
+            ".truncated": b"" if extracted.truncated else None,
+            ".replay": extracted.replay,
+            ".npz": extracted.content,
+        }
         with storage_errors("keep the extracted features"):
             make_folder(self.folder, PRIVATE_FOLDER)
-            if extracted.truncated:  # First, so that the features are never found without it.
-                self._mark(sample, method).touch()
             with tempfile.TemporaryDirectory(dir=self.folder, prefix=".") as scratch:
-                put_file(self.path(sample, method), extracted.content, scratch=Path(scratch))
+                for suffix, content in files.items():
+                    if content is not None:
+                        put_file(path.with_suffix(suffix), content, scratch=Path(scratch))
 
     def keep_only(self, paths: Iterable[Path]) -> None:
         """Remove all else, such as the features of deleted examples, or what a killed run left."""
@@ -55,6 +68,3 @@ class FeatureCache:
                 shutil.rmtree(path)
             elif path.stem not in stems:
                 path.unlink()
-
-    def _mark(self, sample: Sample, method: Method) -> Path:
-        return self.path(sample, method).with_suffix(".truncated")

@@ -1,18 +1,12 @@
 """Which classes may learn from mirrored copies of their clips."""
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
 
 from pipeline.arrays import Bools, Floats, Ints, squared_distances, unit_rows
+from pipeline.recognition.labels import names_a_side
 
-_NOT_A_SIDE = re.compile(
-    r"\b(all|has|have|had|was|just|he|she|they|who|someone|somebody|person|patient|visitor|user) (left|right)\b"
-    r"|\bleft (the|an?|my|his|her|their|it|home|house|room|bed|building|office|work|area|zone|scene|alone|behind)\b"
-    r"|\bright (away|now|after|before)\b"
-)
-"""Phrases in which "left" is a verb, or "right" is no direction."""
 _SLACK = 0.15
 """A mirror image is another class if its cosine to that class is within this of the cosine inside a class."""
 
@@ -25,9 +19,9 @@ def mirrorable(
     It is not if the label names a side, or if the mirror image looks like another class's clips as they are.
     Features whose vectors are not of unit length give `twin_distance`, the squared distance that means that.
     """
-    names_a_side = np.array([_names_a_side(label) for label in labels])
+    is_named_for_a_side = np.array([names_a_side(label) for label in labels])
     if not vectors.size:
-        return ~names_a_side
+        return ~is_named_for_a_side
     if twin_distance is None:
         centre = (vectors.mean(axis=0) + mirrored.mean(axis=0)) / 2
         vectors, mirrored = unit_rows(vectors - centre), unit_rows(mirrored - centre)
@@ -42,13 +36,8 @@ def mirrorable(
         needed = 1 - np.where(has_pair, 1.2 * (1 - own), 0).clip(twin_distance / 2, twin_distance)
     # A class that already goes both ways, or is symmetric, resembles its own mirror image more than any other does.
     twins = (crossed > needed[:, None]) & (crossed > crossed.diagonal()[:, None]) & (crossed > straight)
-    one_sided: Bools = (twins & twins.T).any(axis=1) | names_a_side
+    one_sided: Bools = (twins & twins.T).any(axis=1) | is_named_for_a_side
     return ~one_sided
-
-
-def _names_a_side(label: str) -> bool:
-    words = " ".join(re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", label)).lower()
-    return bool({"left", "right"} & set(_NOT_A_SIDE.sub("", words).split()))
 
 
 def _likeness(cosines: Floats, classes: Ints) -> Floats:

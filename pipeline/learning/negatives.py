@@ -7,11 +7,13 @@ import numpy as np
 
 from pipeline.arrays import Bools, Floats
 from pipeline.classifiers.interface import NO_CLASS
+from pipeline.learning.calibrated_classifier import CALIBRATION_FOLDS, CalibratedClassifier
 from pipeline.learning.examples import Example, Stretch
-from pipeline.learning.ordinary import BACKDROP, ordinary_windows
-from pipeline.learning.trial import CALIBRATION_FOLDS, Rows, Trial
+from pipeline.learning.ordinary import ordinary_windows
+from pipeline.learning.rows import Rows, VectorFile
 from pipeline.learning.windows import Embedder, clear_of
 from pipeline.methods import Method
+from pipeline.recognition.labels import is_posture_or_walking
 
 _NEGATIVE_HOP_S, _MAX_NEGATIVES = 0.25, 6000
 _TYPICAL = 0.9
@@ -33,27 +35,27 @@ def ordinary_negatives(
     features, without = method.all_features, method.ordinary_activity.without_sources
     samples = {each: ordinary_windows(features, each, without) for each in sorted(set(windows_s.tolist()))}
     alike = [
-        samples[each].resembling(names[own], taught.vectors[taught.classes == own])
+        samples[each].resembling(names[own], taught[taught.classes == own].read())
         for own, each in enumerate(windows_s.tolist())
     ]
     left_out = tuple(sorted({activity for activities in alike for activity in activities}))
     method = method.model_copy(
         update={"ordinary_activity": method.ordinary_activity.model_copy(update={"left_out": left_out})}
     )
-    negatives = Rows.joined(
-        [
-            Rows.of(each.vectors, NO_CLASS, np.unique(each.sources, return_inverse=True)[1] % CALIBRATION_FOLDS)[
-                each.clear_of(left_out)
-            ]
-            for each in samples.values()
-        ]
+    negatives = []
+    for windows in samples.values():
+        folds = np.unique(windows.sources, return_inverse=True)[1] % CALIBRATION_FOLDS
+        negatives.append(taught.file.add(windows.vectors, NO_CLASS, folds)[windows.clear_of(left_out)])
+    return (
+        method,
+        Rows.joined(negatives),
+        np.array([bool(each) and all(map(is_posture_or_walking, each)) for each in alike]),
     )
-    return method, negatives, np.array([bool(each) and set(each) <= BACKDROP for each in alike])
 
 
 def unannotated_negatives(
-    trial: Trial, embedder: Embedder, videos: Sequence[Unannotated], windows_s: Floats
-) -> tuple[Rows, Floats]:
+    file: VectorFile, fitted: CalibratedClassifier, embedder: Embedder, videos: Sequence[Unannotated], windows_s: Floats
+) -> tuple[list[Rows], Floats]:
     """Its windows as negatives, and the seconds that were used and that were left out for resembling an action."""
     lengths_s, kept, seconds = sorted(set(windows_s.tolist())), [], np.zeros(2)
     total_s = sum(float(np.ptp(track.times_s)) for video, _ in videos for track in video.tracks)
@@ -65,9 +67,9 @@ def unannotated_negatives(
                     continue
                 vectors = embedder.vectors(track.steps, windows)
                 ends_s = track.times_s[[window.stop - 1 for window in windows]]
-                is_typical = trial.score(vectors).similarities.max(axis=1) >= _TYPICAL * trial.typical_similarity
+                is_typical = fitted.score(vectors).similarities.max(axis=1) >= _TYPICAL * fitted.typical_similarity
                 # Windows that overlap such a one hold a part of the same action.
                 is_alike = (np.abs(ends_s[:, None] - ends_s[is_typical]) < length_s).any(axis=1)
-                kept.append(Rows.of(vectors[~is_alike], NO_CLASS, number % CALIBRATION_FOLDS))
+                kept.append(file.add(vectors[~is_alike], NO_CLASS, number % CALIBRATION_FOLDS))
                 seconds += np.array([(~is_alike).sum(), is_alike.sum()]) * hop_s / len(lengths_s)
-    return Rows.joined([Rows.of(np.empty((0, trial.width), np.float32), NO_CLASS), *kept]), seconds
+    return list(filter(None, kept)), seconds

@@ -4,7 +4,6 @@ It holds `pose-motion`'s steps and no pictures. Each step is tagged with its act
 being taught can be left out whole, from whichever side it was filmed.
 """
 
-import re
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
@@ -17,17 +16,16 @@ from pipeline.arrays import Array, Bools, Floats, squared_distances
 from pipeline.features.interface import Features
 from pipeline.learning.examples import Track
 from pipeline.learning.windows import Embedder, sliding
+from pipeline.recognition.labels import is_posture_or_walking, stem
 
 SAMPLE = Path(__file__).with_name("ordinary-activity.npz")
-BACKDROP = frozenset({"walk", "standing", "sitting", "lying"})
-"""The activities that a brief action outranks."""
 
 _HOP_S = 0.5
 _NEIGHBOURS, _PROBES = 7, 200
-_VOTE, _BACKDROP_VOTE = 0.3, 0.65
+_VOTE, _POSTURE_VOTE = 0.3, 0.65
 """An activity can resemble a class only if it holds this share of the nearest neighbours of the class's windows.
 
-More is asked of the backdrop, since most actions pass through a posture: a push-up is not lying.
+More is asked of postures and walking, since most actions pass through them: a push-up is not lying.
 """
 _NEAR = 0.77
 """The squared distance within which two windows show the same activity, however uniform that is."""
@@ -59,8 +57,8 @@ class Windows(NamedTuple):
         distances = squared_distances(vectors, self.vectors)
         nearest = np.argpartition(distances, _NEIGHBOURS, axis=1)[:, :_NEIGHBOURS]
         votes = np.bincount(main[nearest].ravel(), minlength=len(self.activities)) / nearest.size
-        alike = {activity for activity in self.activities if _stem(activity) == _stem(label)}
-        needed = np.where(np.isin(self.activities, list(BACKDROP)), _BACKDROP_VOTE, _VOTE)
+        alike = {activity for activity in self.activities if stem(activity) == stem(label)}
+        needed = np.where(list(map(is_posture_or_walking, self.activities)), _POSTURE_VOTE, _VOTE)
         for activity in np.flatnonzero(votes >= needed):
             own = np.flatnonzero(main == activity)
             probes = own[:: max(len(own) // _PROBES, 1)]
@@ -78,12 +76,8 @@ def ordinary_windows(features: Features, length_s: float, without_sources: tuple
     """Every other recording's windows are mirrored. These features have no encoder, so every fit can share them."""
     recordings = [each for each in read_sample() if not each.source.startswith(without_sources)]
     activities = sorted({activity for each in recordings for activity in each.activities.tolist()} - {""})
-    embedder, vectors, shares, owners = (
-        Embedder(features, {**features.fit_encoder(recordings[0].track.steps)}),
-        [],
-        [],
-        [],
-    )
+    embedder = Embedder(features, features.fit_encoder(recordings[0].track.steps))
+    vectors, shares, owners = [], [], []
     for number, (source, (times_s, steps), tags) in enumerate(recordings):
         is_each = tags[:, None] == np.array(activities)
         if windows := [each for each in sliding(times_s, length_s, _HOP_S) if is_each[each].any(axis=1).mean() > 0.7]:
@@ -118,8 +112,3 @@ def read_sample() -> list[Recording]:
         columns = (np.split(each, stored["ends"][:-1]) for each in (stored["times_s"], steps, stored["activities"]))
         rows = zip(stored["sources"].tolist(), *columns, strict=True)
     return [Recording(source, Track(times_s, own), activities) for source, times_s, own, activities in rows]
-
-
-def _stem(name: str) -> str:
-    """The same for "Walk", "walks" and "walking"."""
-    return re.sub(r"(?:(.)\1?ing|(.)s)$", r"\1\2", re.sub(r"[\W_]", "", name.casefold()))

@@ -3,41 +3,38 @@
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import BrokenExecutor, CancelledError, Future
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
-from pipeline.errors import ActrecError, ConflictError, DatasetError, InputError, NoMotionError, StorageError
+from pipeline.errors import NoMotionError
 from pipeline.features.interface import DataSize
 from pipeline.learning import tasks
 from pipeline.learning.datasets import SkippedClip
+from pipeline.learning.dispatch import Dispatcher, WorkersArgument, cause_of
 from pipeline.learning.events.scoring import WatchedVideo
 from pipeline.learning.examples import WHOLE, Stretch
 from pipeline.learning.feature_cache import FeatureCache
-from pipeline.learning.progress import ProgressCallback, TrainingPhase
+from pipeline.learning.progress import ProgressCallback
 from pipeline.learning.protocols import Plan, Split
 from pipeline.learning.report import Outcome
 from pipeline.learning.samples import Sample, skip, untimed_notes
 from pipeline.methods import Method, create_method
-from pipeline.processes.workers import Call, ClusterError, Shipped, Workers, local_workers
+from pipeline.processes.workers import Call, Shipped
 from pipeline.recognition.recognizer import Recognizer, without_actor
 from pipeline.results import BACKGROUND, Verdict
 
-T = TypeVar("T")
-
 _JUDGED_PER_TASK = 32
-_CRASHED = "The worker process crashed or ran out of memory"
-_FATAL = StorageError, ClusterError, ConflictError, CancelledError
-"""No clip's fault."""
+_MANY_SAMPLES = 500
+"""Beyond this many, a fit needs more memory than a worker that extracts features."""
 
 
 @contextmanager
 def open_run(
     method: Method,
-    workers: Workers | None,
+    workers: WorkersArgument,
     cache: Path | None,
     progress: ProgressCallback,
     base: Recognizer | None = None,
@@ -45,15 +42,14 @@ def open_run(
     """Without `workers` it uses every local core. Without `cache` it keeps the features until the block ends."""
     with ExitStack() as stack:
         cache = cache or Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="actrec-features-")))
-        yield TrainingRun(method, workers or stack.enter_context(local_workers()), FeatureCache(cache), progress, base)
+        yield TrainingRun(method, Dispatcher(workers, progress, stack), FeatureCache(cache), base)
 
 
 @dataclass
 class TrainingRun:
     method: Method
-    workers: Workers
+    dispatcher: Dispatcher
     cache: FeatureCache
-    progress: ProgressCallback
     base: Recognizer | None = None
     notes: list[str] = field(default_factory=list)
     whole_videos: dict[str, Sample] = field(default_factory=dict)
@@ -87,20 +83,18 @@ class TrainingRun:
         """The readable samples, with their features unless they are motionless, and the unreadable ones."""
         self.method.fetch()
         missing = [sample for sample in samples if not self.cache.path(sample, self.method).exists()]
-        calls = (tasks.extraction(each.clip, self.method, self.workers.ship) for each in missing)
+        calls = (tasks.extraction(each.clip, self.method, self.dispatcher.workers.ship) for each in missing)
         motionless, failures = set(), {}
-        for position, future in self._run("extracting", calls, len(missing)):
+        for position, result in self.dispatcher.per_clip("extracting", calls, len(missing)):
             sample = missing[position]
-            try:
-                self.cache.put(sample, self.method, future.result())
-            except NoMotionError:
+            if isinstance(result, NoMotionError):
                 motionless.add(sample)
-            except _FATAL:
-                raise
-            except Exception as error:  # One clip must not cost the whole run, whatever it trips.
-                failures[sample] = skip(sample.clip, "unreadable", _cause(error))
+            elif isinstance(result, Exception):
+                failures[sample] = skip(sample.clip, "unreadable", cause_of(result))
+            else:
+                self.cache.put(sample, self.method, result)
         readable = [
-            replace(sample, features=None, is_blank=True)
+            replace(sample, features=None, replay=None, is_blank=True)
             if sample in motionless
             else self.cache.fill_in(sample, self.method)
             for sample in samples
@@ -111,24 +105,28 @@ class TrainingRun:
     def cross_validate(self, plan: Plan, *, fit_all: bool = False) -> tuple[list[Outcome], Recognizer | None]:
         """Judge each split's test side. The fit on all samples, if wanted, runs beside the splits' own."""
         splits = [split for split in plan.splits if self.base or split.learned_labels()]
+        is_watched = bool(self.whole_videos)
         calls: Iterable[Call[Any]] = chain(
-            [(tasks.learn, (self.lesson(plan.samples, plan),))] if fit_all else [],
-            ((tasks.learn_and_judge, (self.lesson(split.train, plan), self._ship(split.test))) for split in splits),
+            [(tasks.learn, (self._training_set(plan.samples, plan),))] if fit_all else [],
+            (
+                (tasks.learn_and_judge, (self._training_set(split.train, plan), self._test_set(split.test), is_watched))
+                for split in splits
+            ),
         )
-        results = self._results("fitting", calls, fit_all + len(splits))
+        results = self._fit(calls, fit_all + len(splits), plan)
         recognizer = Recognizer(*results.pop(0)) if fit_all else None
         outcomes = []
         for split, (learned, verdicts) in zip(splits, results, strict=True):
             outcomes += self._outcomes(split.test, verdicts, split.name)
-            if self.whole_videos:
+            if learned:
                 self._fitted[frozenset(split.train)] = learned
         return outcomes, recognizer
 
     def fit_each(self, splits: Sequence[Split], plan: Plan) -> list[tasks.Learned]:
         """A model for each training side. Those of the cross-validation are not fitted again."""
         missing = [split for split in splits if frozenset(split.train) not in self._fitted]
-        calls = ((tasks.learn, (self.lesson(split.train, plan),)) for split in missing)
-        for split, learned in zip(missing, self._results("fitting", calls, len(missing)), strict=True):
+        calls = ((tasks.learn, (self._training_set(split.train, plan),)) for split in missing)
+        for split, learned in zip(missing, self._fit(calls, len(missing), plan), strict=True):
             self._fitted[frozenset(split.train)] = learned
         return [self._fitted[frozenset(split.train)] for split in splits]
 
@@ -141,34 +139,48 @@ class TrainingRun:
             by_source[sample.source].append(sample)
         videos = [rows for source, rows in by_source.items() if source in models]
         clips = [replace(rows[0].clip, start_s=None, end_s=None) for rows in videos]
-        calls = (
-            (tasks.detect, (tasks.source_of(clip, self.workers.ship), models[rows[0].source], thresholds))
+        wholes = [
+            self.whole_videos.get(rows[0].source)
+            or next((row for row in rows if row.replay), Sample(clip, rows[0].source))
             for clip, rows in zip(clips, videos, strict=True)
-        )
+        ]
+        calls = ((tasks.detect, (self._footage(each), models[each.source], thresholds)) for each in wholes)
         watched, skipped = {}, []
-        for position, future in self._run("watching", calls, len(videos)):
-            try:
-                watched[position] = [WatchedVideo(videos[position], each) for each in future.result()]
-            except _FATAL:
-                raise
-            except Exception as error:  # As in `extract`.
-                skipped.append(skip(clips[position], "unreadable", _cause(error)))
+        for position, result in self.dispatcher.per_clip("watching", calls, len(videos)):
+            if isinstance(result, Exception):
+                skipped.append(skip(clips[position], "unreadable", cause_of(result)))
+            else:
+                watched[position] = [WatchedVideo(videos[position], each) for each in result]
         return [video for position in sorted(watched) for video in watched[position]], skipped
 
     def judge(self, recognizer: Recognizer, samples: Sequence[Sample]) -> list[Outcome]:
         batches = [samples[first : first + _JUDGED_PER_TASK] for first in range(0, len(samples), _JUDGED_PER_TASK)]
-        calls = ((tasks.judge, (tasks.learned_by(recognizer), self._ship(batch))) for batch in batches)
-        return self._outcomes(samples, chain.from_iterable(self._results("judging", calls, len(batches))), None)
+        calls = ((tasks.judge, (tasks.learned_by(recognizer), self._test_set(batch))) for batch in batches)
+        return self._outcomes(
+            samples, chain.from_iterable(self.dispatcher.results("judging", calls, len(batches))), None
+        )
 
     def _ship(self, samples: Sequence[Sample]) -> list[Shipped]:
-        return [self.workers.ship(sample.features) for sample in samples if sample.features]
+        return [self.dispatcher.workers.ship(sample.features) for sample in samples if sample.features]
 
-    def lesson(self, samples: Sequence[Sample], plan: Plan) -> tasks.Lesson:
+    def _footage(self, sample: Sample) -> tasks.Footage:
+        if sample.replay and sample.replay.stat().st_size:
+            return self.dispatcher.workers.ship(sample.replay)
+        return tasks.source_of(sample.clip, self.dispatcher.workers.ship)
+
+    def _test_set(self, samples: Sequence[Sample]) -> list[tasks.TestClip]:
+        return [
+            tasks.TestClip(
+                self.dispatcher.workers.ship(sample.features), self._footage(sample) if sample.replay else None
+            )
+            for sample in samples
+            if sample.features
+        ]
+
+    def _training_set(self, samples: Sequence[Sample], plan: Plan) -> tasks.TrainingSet:
         """A video's unannotated time is learned from only if all of its stretches are among `samples`."""
-        seen, held_out = (
-            [each for each in samples if each.features],
-            {each.source for each in set(plan.samples) - set(samples)},
-        )
+        seen = [each for each in samples if each.features]
+        held_out = {each.source for each in set(plan.samples) - set(samples)}
         annotated: dict[str, list[Stretch]] = defaultdict(list)
         for each in samples:
             annotated[each.source].append(each.span_s)
@@ -178,7 +190,7 @@ class TrainingRun:
             if source in annotated and source not in held_out
         ]
         labels, groups = [each.clip.label for each in seen], [plan.groups[each] for each in seen]
-        return tasks.Lesson(
+        return tasks.TrainingSet(
             self.method,
             self._ship(seen),
             labels,
@@ -193,20 +205,8 @@ class TrainingRun:
         remaining = iter(verdicts)
         return [Outcome(sample.clip, next(remaining) if sample.features else still, split) for sample in samples]
 
-    def _results(self, phase: TrainingPhase, calls: Iterable[Call[T]], total: int) -> list[T]:
-        try:
-            results = {position: future.result() for position, future in self._run(phase, calls, total)}
-        except BrokenExecutor as error:
-            raise ActrecError(f"{_CRASHED} while {phase}. Try again with fewer workers.") from error
-        return [results[position] for position in range(total)]
-
-    def _run(self, phase: TrainingPhase, calls: Iterable[Call[T]], total: int) -> Iterator[tuple[int, Future[T]]]:
-        if total:
-            self.progress(phase, 0, total)
-        with closing(self.workers.run(calls)) as finished:
-            for done, result in enumerate(finished, 1):
-                yield result
-                self.progress(phase, done, total)
+    def _fit(self, calls: Iterable[Call[Any]], total: int, plan: Plan) -> list[Any]:
+        return self.dispatcher.results("fitting", calls, total, large=len(plan.samples) > _MANY_SAMPLES)
 
 
 def _lacks_actors(samples: Sequence[Sample]) -> bool:
@@ -215,17 +215,3 @@ def _lacks_actors(samples: Sequence[Sample]) -> bool:
     for sample in samples:
         blanks[sample.clip.label].append(sample.is_blank)
     return any(2 * sum(each) > len(each) for label, each in blanks.items() if label != BACKGROUND)
-
-
-def nothing_usable(skipped: Sequence[SkippedClip]) -> DatasetError:
-    causes = " ".join(f"{each.clip}: {each.cause}" for each in skipped[:5])
-    more = f" And {len(skipped) - 5} more." if len(skipped) > 5 else ""
-    return DatasetError(f"None of the dataset's clips can be used. {causes}{more}")
-
-
-def _cause(error: Exception) -> str:
-    if isinstance(error, InputError):
-        return str(error)
-    if isinstance(error, BrokenExecutor):
-        return f"{_CRASHED} on this clip. Re-encode it."
-    return f"Reading it failed with {type(error).__name__}: {error}"

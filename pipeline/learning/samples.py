@@ -7,6 +7,7 @@ from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from pipeline.errors import DatasetError
 from pipeline.features.interface import DataSize
 from pipeline.learning.datasets import Dataset, LabelledClip, SkippedClip
 from pipeline.learning.datasets.dataset import SkipReason
@@ -22,6 +23,8 @@ class Sample:
     """SHA-256 of the whole file."""
     features: Path | None = None
     """The example file, once extracted."""
+    replay: Path | None = None
+    """The file of its `Replay`: empty if the video is too long for one. Stretches and brief clips have none."""
     is_blank: bool = False
     """Extraction found no actor, so there is no such file."""
     truncated: bool = False
@@ -38,6 +41,12 @@ def size_of(samples: Sequence[Sample]) -> DataSize:
 
 def skip(clip: LabelledClip, reason: SkipReason, cause: str) -> SkippedClip:
     return SkippedClip(clip=clip.title, reason=reason, cause=cause)
+
+
+def nothing_usable(skipped: Sequence[SkippedClip]) -> DatasetError:
+    causes = " ".join(f"{each.clip}: {each.cause}" for each in skipped[:5])
+    more = f" And {len(skipped) - 5} more." if len(skipped) > 5 else ""
+    return DatasetError(f"None of the dataset's clips can be used. {causes}{more}")
 
 
 def truncation_notes(samples: Iterable[Sample]) -> list[str]:

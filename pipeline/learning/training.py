@@ -7,15 +7,15 @@ from pathlib import Path
 
 from pipeline.errors import DatasetError
 from pipeline.learning.datasets import Dataset, SkippedClip
+from pipeline.learning.dispatch import WorkersArgument
 from pipeline.learning.event_evaluation import events_in_training
 from pipeline.learning.events.report import EventReport
 from pipeline.learning.progress import ProgressCallback, no_progress
 from pipeline.learning.protocols import plan_cross_validation
 from pipeline.learning.report import Candidate, Outcome, Report, by_name, tally
-from pipeline.learning.run import nothing_usable, open_run
-from pipeline.learning.samples import identify, size_of, skip, truncation_notes
+from pipeline.learning.run import open_run
+from pipeline.learning.samples import identify, nothing_usable, size_of, skip, truncation_notes
 from pipeline.methods import Method
-from pipeline.processes.workers import Workers
 from pipeline.recognition.recognizer import Recognizer
 from pipeline.results import BACKGROUND
 from pipeline.store import CrossValidation, Provenance, TrainedModel, TrainingSummary
@@ -55,7 +55,7 @@ def train(
     dataset: Dataset,
     method: Method,
     *,
-    workers: Workers | None = None,
+    workers: WorkersArgument = None,
     cache: Path | None = None,
     progress: ProgressCallback = no_progress,
     base: Recognizer | None = None,

@@ -113,14 +113,12 @@ def judge_observations(
                 leads, pooled, verdict = [other], own, found
                 break
     repetitions = sum(lead.counter.total(verdict.label) for lead in leads) or None
-    verdict = verdict.model_copy(update={"repetitions": repetitions})
-    if by_timeline := long_clip.verdict(verdict, [lead.number for lead in leads]):
-        verdict = by_timeline
-    elif verdict.label:
-        start_s, end_s = min(lead.start_s or 0 for lead in leads), max(lead.end_s for lead in leads)
-        action = Action(label=verdict.label, start_s=round(start_s, 3), end_s=round(end_s, 3), repetitions=repetitions)
-        verdict = verdict.model_copy(update={"actions": [action]})
-    return verdict, Grounds(pooled, leads[0].observers)
+    start_s, end_s = round(min(lead.start_s or 0 for lead in leads), 3), round(max(lead.end_s for lead in leads), 3)
+    actions = (
+        [Action(label=verdict.label, start_s=start_s, end_s=end_s, repetitions=repetitions)] if verdict.label else []
+    )
+    average = verdict.model_copy(update={"repetitions": repetitions, "actions": actions})
+    return long_clip.verdict(average, [lead.number for lead in leads]), Grounds(pooled, leads[0].observers)
 
 
 def warm_up(model: Model) -> None:

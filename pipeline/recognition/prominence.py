@@ -47,16 +47,6 @@ class Cast(NamedTuple, Generic[Collector]):
     """Those who moved beside the leads for long enough to be judged, the most prominent first."""
 
 
-def collect_leads(
-    observations: Iterable[Observation],
-    start: Callable[[], Collector],
-    collect: Callable[[Collector, Observation], None],
-    stretch: tuple[float, float] = (0.0, inf),
-    person: PersonMark | None = None,
-) -> list[Collector]:
-    return collect_cast(observations, start, collect, stretch, person).leads
-
-
 def collect_cast(
     observations: Iterable[Observation],
     start: Callable[[], Collector],

@@ -1,11 +1,11 @@
 """Each span's repetitions, counted through the set that it belongs to."""
 
-import re
 from collections import deque
 from dataclasses import dataclass, field
 
 from pipeline.features.stream import Observation
 from pipeline.methods import Method
+from pipeline.recognition.labels import can_repeat
 from pipeline.recognition.movement import Movement
 from pipeline.recognition.segmenter import Change
 from pipeline.results import Span
@@ -17,8 +17,6 @@ _MARGIN_S = 0.6
 _FEWEST_ALONE = 3
 """Unknown movement with fewer repetitions than this leaves them to the set that it interrupts."""
 _KEPT_TIMES = 1000
-_NOT_REPEATED = re.compile(r"fall(s|ing)?|fall[ _-]down|standing|sitting|lying|still|idle|(sit[ _-]down|stand[ _-]up)")
-"""Labels of postures and of changes of posture. Whatever else moves meanwhile is no repetition of them."""
 
 
 @dataclass
@@ -115,7 +113,3 @@ class RepetitionCounter:
                 own.settled_s.extend(cycle.complete_s for cycle in cycles)
                 own.counted_from_s = max([half_s, *(cycle.turn_s for cycle in cycles)])
         self.movement.forget(half_s)
-
-
-def can_repeat(label: str | None) -> bool:
-    return label is None or not _NOT_REPEATED.fullmatch(label.casefold())

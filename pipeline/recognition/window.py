@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,6 +25,24 @@ _CONTEXT_WINDOWS, _SURE = 3, 0.9
 _FEWEST_STEPS, _BRIEF_STEPS = 6, 20
 
 
+class Sighting(NamedTuple):
+    """All that a window needs of an observation. Without pictures or joints, no repetitions are counted in it."""
+
+    actor: int
+    time_s: float
+    previous_s: float
+    is_resting: bool
+    is_last: bool
+    steps: list[Step]
+
+    @classmethod
+    def of(cls, seen: "Observation | Sighting") -> "Sighting":
+        if isinstance(seen, Sighting):
+            return seen
+        view = seen.view
+        return cls(view.actor, view.time_s, view.pair.previous.time_s, view.is_resting, seen.is_last, seen.steps)
+
+
 class ActorWindows:
     """A window for each actor in view, and a count of repetitions that outlasts their pauses."""
 
@@ -34,23 +53,24 @@ class ActorWindows:
         self.open: dict[int, ActorWindow] = {}
         self._counters: dict[int, RepetitionCounter] = {}
 
-    def push(self, observation: Observation) -> list[Change]:
-        view, steps, is_last = observation
-        if view.actor not in self.open:
+    def push(self, seen: Observation | Sighting) -> list[Change]:
+        actor, time_s, previous_s, is_resting, is_last, steps = Sighting.of(seen)
+        if actor not in self.open:
             # The previous frame may be from before a gap in the timestamps.
-            start_s = max(view.pair.previous.time_s, view.time_s - 0.5)
-            self.open[view.actor] = ActorWindow(self._recognizer, view.actor, self._threshold, start_s, self._segmenter)
+            start_s = max(previous_s, time_s - 0.5)
             self._counters = {
-                actor: counter
-                for actor, counter in self._counters.items()
-                if (actor in self.open and actor != view.actor) or counter.movement.latest_s > start_s - LONGEST_REST_S
+                each: counter
+                for each, counter in self._counters.items()
+                if each in self.open or counter.movement.latest_s > start_s - LONGEST_REST_S
             }
-            self._counters.setdefault(view.actor, RepetitionCounter(self._recognizer.method))
-        window, counter = self.open[view.actor], self._counters[view.actor]
-        counter.push(observation, window.segmenter.span(view.time_s) if counter.movement.is_full else None)
-        changes = [change for step in steps for change in window.push(step, is_resting=view.is_resting)]
+            self._counters.setdefault(actor, RepetitionCounter(self._recognizer.method))
+            self.open[actor] = ActorWindow(self._recognizer, actor, self._threshold, start_s, self._segmenter)
+        window, counter = self.open[actor], self._counters[actor]
+        if isinstance(seen, Observation):
+            counter.push(seen, window.segmenter.span(time_s) if counter.movement.is_full else None)
+        changes = [change for step in steps for change in window.push(step, is_resting=is_resting)]
         if is_last:
-            changes += self.open.pop(view.actor).close(view.time_s)
+            changes += self.open.pop(actor).close(time_s)
         return [counter.counted(change) for change in changes]
 
     def span(self, actor: int, end_s: float) -> Span:

@@ -1,14 +1,14 @@
 """A video's timeline at many thresholds, from one pass. Only the segmenter depends on the threshold."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
 from pipeline.arrays import Floats
-from pipeline.features.stream import Observation
+from pipeline.learning.replay import Replay, observe_live
 from pipeline.recognition.recognizer import DEFAULT_THRESHOLD, Recognizer
 from pipeline.recognition.segmenter import Change, Segmenter
-from pipeline.recognition.window import ActorWindows
+from pipeline.recognition.window import ActorWindows, Sighting
 from pipeline.results import VideoInfo
 from pipeline.video.frame import Source
 
@@ -29,27 +29,18 @@ class Detections(NamedTuple):
     by_threshold: dict[float, list[Detection]]
 
 
-def detect(source: Source, recognizers: Sequence[Recognizer], thresholds: Sequence[float]) -> list[Detections]:
+def detect(video: Source | Replay, recognizers: Sequence[Recognizer], thresholds: Sequence[float]) -> list[Detections]:
     """For each recognizer. They must all describe video in the same way, as the models of one run do."""
-    method = recognizers[0].method
     logs = [_Log(thresholds) for _ in recognizers]
     windows = [
         ActorWindows(recognizer, DEFAULT_THRESHOLD, partial(_Sweep, log))
         for recognizer, log in zip(recognizers, logs, strict=True)
     ]
-
-    def timed() -> Iterator[tuple[float, list[Observation]]]:
-        stream, now_s = method.stream(), 0.0
-        for frame in source.frames(method.frames):
-            yield (now_s := frame.time_s), stream.push(frame)
-        yield now_s, stream.flush()
-
-    for now_s, observations in timed():
+    for now_s, seen in video.sightings if isinstance(video, Replay) else observe_live(video, recognizers[0].method):
         for log, each in zip(logs, windows, strict=True):
             log.now_s = now_s
-            for observation in observations:
-                each.push(observation)
-    return [Detections(source.info, log.detections) for log in logs]
+            each.push(Sighting.of(seen))
+    return [Detections(video.info, log.detections) for log in logs]
 
 
 class _Log:

@@ -10,7 +10,7 @@ from pipeline.learning.events.detection import Detection, Detections
 from pipeline.learning.events.report import EventFigures, EventMistake, OperatingPoint
 from pipeline.learning.examples import WHOLE, Stretch
 from pipeline.learning.samples import Sample
-from pipeline.recognition.long_clip import names_backdrop
+from pipeline.recognition.labels import is_backdrop
 
 THRESHOLDS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
 
@@ -47,7 +47,7 @@ def labels_to_score(known: Collection[str], rows: Sequence[Sample]) -> list[str]
     """
     timed = {row.clip.label for row in rows if row.span_s != WHOLE}
     annotated = {row.clip.label for row in rows}
-    actions = set(known) - {label for label in annotated - timed if names_backdrop(label)}
+    actions = set(known) - {label for label in annotated - timed if is_backdrop(label)}
     return sorted(actions & annotated or actions or known)
 
 

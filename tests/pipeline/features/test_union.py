@@ -39,7 +39,7 @@ def walk(dataset):
 
 
 def test_fused_steps_are_those_of_each_part(fusion, walk, tmp_path):
-    extract_example(walk, fusion).save(tmp_path / "example")
+    (tmp_path / "example").write_bytes(extract_example(walk, fusion).to_bytes())
     (fused,), (motion,), (embedding,) = (
         Example.load(tmp_path / "example").runs,
         extract_example(walk, create_method("motion-fisher")).runs,

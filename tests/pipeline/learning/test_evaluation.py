@@ -4,15 +4,17 @@ from pathlib import Path
 import pytest
 
 from pipeline.features.interface import DataSize
+from pipeline.learning import replay
 from pipeline.learning.datasets import LabelledClip, open_dataset
 from pipeline.learning.evaluation import evaluate_method, evaluate_model
+from pipeline.learning.examples import extract_example
 from pipeline.learning.report import Outcome, tally
 from pipeline.methods import Method, create_method
 from pipeline.recognition.clip import recognize
 from pipeline.results import Verdict
 from pipeline.store import ModelStore
 from pipeline.video.clip import Clip
-from rendering import write_dataset
+from rendering import Actor, Scene, write_dataset, write_video
 
 METHOD = create_method("motion-fisher")
 
@@ -95,3 +97,16 @@ def test_a_model_answers_as_it_does_in_recognition_and_foreign_labels_are_set_ap
 def test_new_clips_of_a_trained_subject_are_marked_optimistic(unseen, figures, quick):
     familiar = tuple(replace(clip, subject=figures[1].subjects[0]) for clip in unseen.clips)
     assert evaluate_model(replace(unseen, clips=familiar), *figures, **quick).report.optimistic
+
+
+@pytest.mark.parametrize("replay_bytes", [2**25, 0], ids=["replayed", "too long for a replay"])
+def test_a_long_clip_is_scored_by_the_answer_that_users_get(figures, quick, tmp_path, monkeypatch, replay_bytes):
+    monkeypatch.setattr(replay, "_MAX_BYTES", replay_bytes)
+    script = [("bend", 0, 5), ("jumping-jack", 5, 7), ("squat", 7, 12)]
+    path = write_video(tmp_path / "clips/jumping-jack/a.mp4", Scene([Actor(script, subject=10)], width=180, height=144))
+    with open_dataset(tmp_path / "clips") as clips:
+        (outcome,) = evaluate_model(clips, *figures, workers=quick["workers"]).outcomes
+    answer, fields = recognize(Clip(path), figures[0]), {"label", "best_match", "confidence", "scores"}
+    assert answer.label == "jumping-jack"
+    assert outcome.verdict.model_dump(include=fields) == answer.model_dump(include=fields)
+    assert figures[0].recognizer.judge_runs(extract_example(Clip(path), METHOD, augment=False).runs).label is None

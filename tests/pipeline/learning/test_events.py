@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from pipeline.errors import DatasetError
+from pipeline.learning import replay
 from pipeline.learning.datasets import Dataset, LabelledClip, open_dataset
 from pipeline.learning.event_evaluation import events_of_method, events_of_model
 from pipeline.learning.events.detection import Detection, Detections, detect
@@ -134,3 +135,12 @@ def test_a_method_is_cross_validated_by_events(untrimmed, quick):
         assert (report.protocol, report.optimistic) == ("leave-one-subject-out", False)
         with pytest.raises(DatasetError, match="at least two videos"):
             events_of_method(Dataset(dataset.clips[:1]), METHOD, **quick)
+
+
+def test_held_out_videos_are_watched_without_decoding_them_again(untrimmed, quick, monkeypatch):
+    with open_dataset(untrimmed) as dataset:
+        with monkeypatch.context() as patch:
+            patch.setattr(replay, "_MAX_BYTES", 0)
+            decoded = events_of_method(dataset, METHOD, workers=quick["workers"])
+        monkeypatch.delattr("pipeline.learning.events.detection.observe_live")
+        assert events_of_method(dataset, METHOD, **quick) == decoded

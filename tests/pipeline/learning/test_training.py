@@ -3,13 +3,14 @@ import random
 import shutil
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from pipeline.errors import DatasetError
-from pipeline.learning import tasks
+from pipeline.learning import rows, run, tasks
 from pipeline.learning.datasets import open_dataset
 from pipeline.learning.training import train
 from pipeline.methods import create_method
@@ -56,6 +57,31 @@ def test_the_model_depends_on_neither_order_nor_worker_count_nor_a_shared_disk(r
     with Diskless(1) as executor:
         other = train_on(folder, shuffled_and_renamed, workers=Workers(executor, 1, Path.read_bytes))
     assert stored(other) == stored(reference)
+
+
+def test_a_large_set_is_fitted_from_disk_in_new_workers_and_gives_the_same_model(
+    reference, dataset, quick, monkeypatch
+):
+    monkeypatch.setattr(run, "_MANY_SAMPLES", 5)
+    monkeypatch.setattr(rows, "_IN_MEMORY_BYTES", 1)
+    learn, history = tasks.learn, []
+
+    def logged(training_set):
+        history.append("fit")
+        learned = learn(training_set)
+        history.append("fitted")
+        return learned
+
+    @contextmanager
+    def two_workers():
+        history.append("start")
+        with ThreadPoolExecutor(2) as executor:
+            yield Workers(executor, 2)
+        history.append("end")
+
+    monkeypatch.setattr(tasks, "learn", logged)
+    assert stored(train_on(dataset, workers=two_workers, cache=quick["cache"])) == stored(reference)
+    assert history == ["start", "end", "start", *["fit", "fitted"] * 4, "end"]
 
 
 def test_features_are_extracted_once_and_a_cache_outlives_relabelling(dataset, quick, tmp_path, monkeypatch):
