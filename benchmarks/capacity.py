@@ -1,28 +1,42 @@
 """Start-up, memory, the use of cores, and how training grows with its data. Needs Linux and two idle cores.
 
-ACTREC_TEST_DATA=... python -m benchmarks.capacity [--videos FOLDER]
+ACTREC_TEST_DATA=... python -m benchmarks.capacity [--only PART]... [--videos FOLDER]
 """
 
+import csv
 import http.client
 import os
+import struct
 import subprocess
 import tempfile
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
+from enum import StrEnum
 from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
 from statistics import median
 from time import perf_counter, process_time, sleep
+from typing import Annotated
 
 import psutil
 import typer
 
+from benchmarks.everyday.footage import read_rows
 from benchmarks.footage import Footage
 from benchmarks.scorecard import DataOption, Scorecard
 from benchmarks.serving import ACTREC, Server, serving
 from rendering import ACTIONS, write_dataset
+
+
+class Part(StrEnum):
+    START_UP = "start-up"
+    LARGE_VIDEO = "large-video"
+    THROUGHPUT = "throughput"
+    TRAINING_TIME = "training-time"
+    POSE_MOTION = "pose-motion"
+    MOTION_FISHER = "motion-fisher"
 
 
 def seconds(call: Callable[[], object]) -> float:
@@ -84,11 +98,11 @@ def throughput(card: Scorecard, clips: list[bytes]) -> None:
     card.row("Throughput, two workers on two cores to one on one", figure, f"at least {target:.2f}x", ratio >= target)
 
 
-def train(dataset: Path) -> tuple[float, float]:
+def train(dataset: Path, method: str) -> tuple[float, float]:
     """Seconds, and the peak resident megabytes of the command and its workers together."""
     started_s, peak = perf_counter(), 0
     with tempfile.TemporaryDirectory() as store:
-        command = [*ACTREC, "train", str(dataset), "--method=motion-fisher", "--name", "timed", "--store", store]
+        command = [*ACTREC, "train", str(dataset), "--method", method, "--name", "timed", "--store", store]
         process = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
         while process.poll() is None:
             with suppress(psutil.Error):
@@ -99,24 +113,55 @@ def train(dataset: Path) -> tuple[float, float]:
     return perf_counter() - started_s, peak / 2**20
 
 
-def training_growth(card: Scorecard, folder: Path) -> None:
+def training_time(card: Scorecard, folder: Path) -> None:
     actions = [action for action in ACTIONS if action != "stand"][:10]
-    (small_s, _), (large_s, large_mb) = (
-        train(write_dataset(folder / str(count), actions, subjects=range(count))) for count in (9, 90)
+    small_s, large_s = (
+        train(write_dataset(folder / str(count), actions, subjects=range(count)), "motion-fisher")[0]
+        for count in (9, 90)
     )
     card.row(
         "Training on 900 rendered clips, to 90", f"{large_s / small_s:.1f}x", "at most 12x", large_s <= 12 * small_s
     )
-    card.row("    peak memory, all processes", f"{large_mb:.0f} MB", "under 2 GB", large_mb < 2048)
 
 
-def main(data: DataOption, videos: Path | None = None) -> None:
+def repeated_jhmdb(data: Path, folder: Path, count: int) -> Path:
+    """A table of `count` clips. Each file ends in a numbered MP4 `free` box, or training would skip it as a copy."""
+    folder.mkdir(exist_ok=True)
+    with (table := folder / "labels.csv").open("w", newline="", encoding="utf-8") as file:
+        (writer := csv.writer(file)).writerow(["path", "label", "subject"])
+        for number, row in enumerate(islice(cycle(read_rows(data / "jhmdb/labels.csv")), count)):
+            video = (data / "jhmdb" / row["path"]).read_bytes() + struct.pack(">I4sI", 12, b"free", number)
+            (folder / f"{number}.mp4").write_bytes(video)
+            writer.writerow([f"{number}.mp4", row["label"], row["subject"]])
+    return table
+
+
+def training_memory(card: Scorecard, data: Path, folder: Path, method: str) -> None:
+    took_s, peak_mb = train(repeated_jhmdb(data, folder / "repeated", 2000), method)
+    name = f"Training `{method}` on 2,000 clips: peak memory of all processes"
+    card.row(name, f"{peak_mb:.0f} MB, in {took_s:.0f} s", "under 1 GB", peak_mb < 1024)
+
+
+def main(
+    data: DataOption,
+    only: Annotated[list[Part] | None, typer.Option(help="A method's name picks the memory of its training.")] = None,
+    videos: Path | None = None,
+) -> None:
     card, clips = Scorecard(), [path.read_bytes() for path in sorted(data.glob("weizmann/*/*.avi"))]
-    with tempfile.TemporaryDirectory() as scratch:
-        start_up(card, clips[0])
-        large_video(card, Footage("1080p", 1920, 1080, 10, "libx264", data, videos or Path(scratch)))
-        throughput(card, clips)
-        training_growth(card, Path(scratch))
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = Path(folder)
+        for part in only or Part:
+            match part:
+                case Part.START_UP:
+                    start_up(card, clips[0])
+                case Part.LARGE_VIDEO:
+                    large_video(card, Footage("1080p", 1920, 1080, 10, "libx264", data, videos or scratch))
+                case Part.THROUGHPUT:
+                    throughput(card, clips)
+                case Part.TRAINING_TIME:
+                    training_time(card, scratch)
+                case method:
+                    training_memory(card, data, scratch, method)
     card.finish()
 
 
