@@ -1,19 +1,20 @@
 """Scripted arms on real people who stand or sit. The recordings show few ways to clap, punch and wave."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
 from benchmarks.everyday.skeletons import STEP_S, FlowLender, speeds
-from pipeline.arrays import Array, Floats, unit_rows
+from pipeline.arrays import Floats, unit_rows
 from pipeline.features.pose import PLACE, SHOULDERS, VELOCITY, VISIBILITY, WORLD, WORLD_VELOCITY, trunk_axes
-from pipeline.learning.examples import Track
+from pipeline.learning.examples import Example, Track
 
 Random = np.random.Generator
 Script = Callable[[Floats, Random], tuple[Floats, Floats]]
 """Each arm at the given times, shape (time, upper arm and forearm, direction). Directions are out, up and forward."""
 
-STEPS = 28
+_STEPS = 28
+_POSTURES = {"standing": "standing", "sitting": "sitting", "wave-one-hand": "standing", "wave-two-hands": "standing"}
 _HANGING = np.array([[0.15, -1, 0], [0.05, -1, 0.25]])
 _LENGTHS_M = np.array([[0.25], [0.23]])
 
@@ -79,19 +80,24 @@ _SCRIPTS: dict[str | None, Script] = {
 
 
 def gestures(
-    hosts: Sequence[tuple[str, str, Array]], lender: FlowLender, per_label: int
+    examples: Iterable[tuple[Example, str, str]], lender: FlowLender, per_label: int
 ) -> Iterator[tuple[str, str, Track]]:
-    """Label, source and track. A host is a posture, its source, and at least `STEPS` steps of someone who holds it."""
-    random, times_s = np.random.default_rng(0), STEP_S * np.arange(STEPS)
+    """Label, source and track. Of the `examples`, each with its label and source, those who keep a posture lend it."""
+    hosts = [
+        (_POSTURES[label], source, example.runs[0])
+        for example, label, source in examples
+        if label in _POSTURES and not source.startswith("jhmdb") and example.runs and len(example.runs[0]) >= _STEPS
+    ]
+    random, times_s = np.random.default_rng(0), STEP_S * np.arange(_STEPS)
     # From the side, a clap looks like any other use of the hands, and a punch is at its clearest.
     facing = np.flatnonzero([np.abs(trunk_axes(steps["pose"])[:, 0, 0]).mean() > 0.5 for *_, steps in hosts])
     for label, script in _SCRIPTS.items():
         count = per_label * 3 // 2 if label == "punch" else per_label
         for index in random.choice(facing if label == "clap" else np.arange(len(hosts)), count).tolist():
             posture, source, steps = hosts[index]
-            first = random.integers(len(steps) - STEPS + 1)
+            first = random.integers(len(steps) - _STEPS + 1)
             arms = np.stack(script(times_s + random.uniform(0, 2), random), axis=1)[:, random.permutation(2)]
-            pose = _with_arms(steps["pose"][first : first + STEPS].copy(), arms, random)
+            pose = _with_arms(steps["pose"][first : first + _STEPS].copy(), arms, random)
             yield label or posture, source, Track(times_s, lender.steps(pose))
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from benchmarks.everyday import footage
 from benchmarks.everyday.figures import figures
-from benchmarks.everyday.gestures import STEPS, gestures
+from benchmarks.everyday.gestures import gestures
 from benchmarks.everyday.skeletons import STEP_S, FlowLender, skeletons
 from benchmarks.recordings import Recorder
 from pipeline.classifiers.interface import Calibration
@@ -29,8 +29,6 @@ LABELS = sorted(_CYCLES + _OTHERS)
 _AMBIGUOUS = {"other", "jump", "march", "jog", "horizontal_arm_wave", "kick_ball"}
 """Too like one of the actions to be a negative, and too unlike it to be an example."""
 _RISES = {"stand-up": 1, "sit-down": -1}
-_POSTURES = {"standing": "standing", "sitting": "sitting", "wave-one-hand": "standing", "wave-two-hands": "standing"}
-"""Of the examples that lend their bodies to scripted arms."""
 _AUGMENTATIONS = [
     {"turn_deg": 50, "pace": 1.2},
     {"turn_deg": -50, "pace": 0.85},
@@ -74,12 +72,10 @@ def gather(data: Path, recorder: Recorder, without: tuple[str, ...] = ()) -> lis
     # Most of the walking is indoors, and slower than in a street.
     taught += [made for each in strolls for pace in (1.15, 1.3) for made in _replayed(each, pace, "walk")]
     lender = FlowLender(np.concatenate([run for each in taught for run in each.example.runs]))
-    hosts = [
-        (_POSTURES[label], source, example.runs[0])
-        for example, label, source in taught
-        if label in _POSTURES and "jhmdb" not in source and len(example.runs[0]) >= STEPS
+    made_up = [
+        *gestures(taught, lender, 200),
+        *(() if "skeletons".startswith(without) else skeletons(data, lender, 80)),
     ]
-    made_up = [*gestures(hosts, lender, 200), *(() if "skeletons".startswith(without) else skeletons(data, lender, 80))]
     taught += [Taught(Example((track,)), label, source) for label, source, track in made_up]
     taught = [kept for each in taught for kept in (_while_rising(each) if each.label in _RISES else [each])]
     return [

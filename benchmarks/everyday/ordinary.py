@@ -10,7 +10,7 @@ import numpy as np
 import typer
 
 from benchmarks.everyday import footage
-from benchmarks.everyday.gestures import STEPS, gestures
+from benchmarks.everyday.gestures import gestures
 from benchmarks.everyday.skeletons import FlowLender, skeletons
 from benchmarks.recordings import DEFAULT_CACHE, CacheOption, Recorder
 from benchmarks.scorecard import DataOption
@@ -44,14 +44,8 @@ def main(data: DataOption, cache: CacheOption = DEFAULT_CACHE) -> None:
             counts[label] += 1
             recordings.append(Recording(source, tracks[0], np.full(len(tracks[0].steps), label)))
     lender = FlowLender(np.concatenate([each.track.steps for each in recordings]))
-    hosts = [
-        (each.label, each.source, steps)
-        for each in rooms
-        if each.label in ("standing", "sitting")
-        for steps in recorder[each.video].example(each.stretch).runs
-        if len(steps) >= STEPS
-    ]
-    for label, source, track in (*skeletons(data, lender, 8), *gestures(hosts, lender, 50)):
+    examples = ((recorder[each.video].example(each.stretch), each.label, each.source) for each in rooms)
+    for label, source, track in (*skeletons(data, lender, 8), *gestures(examples, lender, 50)):
         recordings.append(Recording(source, track, np.full(len(track.steps), label)))
     write_sample(recordings)
     minutes = sum(len(each.activities) for each in recordings) / recorder.method.frames.rate_hz / 60
