@@ -7,11 +7,7 @@ from pipeline.recognition.recognizer import Recognizer
 from pipeline.results import LiveActor, Span
 from pipeline.timeline.builder import TimelineBuilder, Update
 from pipeline.timeline.events import Event
-from pipeline.video.canvas import Canvas, Size
 from pipeline.video.frame import Frame
-from pipeline.video.images import inspect_image
-from pipeline.video.levels import SensorDepth
-from pipeline.video.limits import Limits
 
 
 class LiveTimeline:
@@ -88,34 +84,3 @@ class LiveTimeline:
 
     def _time(self, time_s: float) -> float:
         return round(self.origin_s + time_s, 3)
-
-
-class ImageStream:
-    """A live timeline of images that arrive one by one. They are already sampled, at the method's rate."""
-
-    def __init__(
-        self, recognizer: Recognizer, *, threshold: float | None, limits: Limits, keypoints: bool = False
-    ) -> None:
-        self.timeline = LiveTimeline(recognizer, threshold=threshold, keypoints=keypoints)
-        self._depth = SensorDepth()
-        self._parameters = recognizer.method.frames
-        self._limits = limits
-        self._canvas: Canvas | None = None
-
-    @property
-    def displayed(self) -> Size:
-        return self._canvas.displayed if self._canvas else Size(0, 0)
-
-    def push(self, stamp_s: float, data: bytes) -> list[Event]:
-        """Stamps must rise. An image that cannot be used raises an `InputError`, and changes nothing."""
-        image = inspect_image(data, name=f"The frame at {stamp_s:.3f} s", limits=self._limits)
-        canvas, origin_s = self._canvas, self.timeline.origin_s
-        if canvas is None:
-            origin_s = stamp_s
-        if canvas is None or canvas.displayed != image.displayed:
-            canvas = Canvas(image.displayed, self._parameters)
-        frame = image.decode(stamp_s - origin_s, canvas, self._depth, colour=self._parameters.colour)
-        # A new size means that a phone has turned or the camera has changed, so the old tracks no longer apply.
-        events = self.timeline.cut() if self._canvas and canvas is not self._canvas else []
-        self._canvas, self.timeline.origin_s = canvas, origin_s
-        return events + self.timeline.push(frame)

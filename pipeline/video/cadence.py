@@ -32,8 +32,14 @@ class Cadence:
     """While it finds repeats, it has `sampler` take every picture, to learn when each new one first appears."""
 
     def __init__(self, sampler: Sampler) -> None:
-        self._sampler = sampler
+        self._sampler, self._thinning = sampler, Sampler(sampler.rate_hz)
         self._gaps = self._slow_gaps = 0
+        self._last_s: float | None = None
+        self._shown: Frame | None = None
+        self._repeats: list[Frame] = []
+        self._doubted: list[Frame] = []
+        self._step, self._worst = 4 * _ABRUPT * _NOISE_PIXELS, 0
+        self._padded_s = self._thin_until_s = -math.inf
 
     @property
     def is_slow(self) -> bool:
@@ -42,55 +48,55 @@ class Cadence:
 
     def distinct(self, frames: Iterable[Frame]) -> Iterator[Frame]:
         """The sampled frames without repeats. Those of a scene that merely keeps still are kept."""
-        rate_hz = self._sampler.rate_hz
-        slow_s, last_s = max(_SLOW_GAP_S, 1.6 / rate_hz), None
-        for frame in self._without_repeats(frames) if rate_hz < _FOR_SHOWING_HZ else frames:
-            if last_s is not None:
-                self._gaps += 1
-                self._slow_gaps += frame.time_s - last_s > slow_s
-            last_s = frame.time_s
-            yield frame
-
-    def _without_repeats(self, frames: Iterable[Frame]) -> Iterator[Frame]:
-        sampler, thinning = self._sampler, Sampler(self._sampler.rate_hz)
-        until_s = -math.inf
-        for frame in self._new_pictures(frames):
-            until_s = frame.time_s + _RECURS_S if sampler.takes_all else until_s
-            if thinning.take(frame.time_s) or frame.time_s > until_s:
-                yield frame
-
-    def _new_pictures(self, frames: Iterable[Frame]) -> Iterator[Frame]:
-        """Frames wait only after an abrupt stop. One such pause may be real, so it takes two to drop any."""
-        shown: Frame | None = None
-        repeats: list[Frame] = []
-        doubted: list[Frame] = []
-        step, worst, padded_s = 4 * _ABRUPT * _NOISE_PIXELS, 0, -math.inf
         for frame in frames:
-            if shown is None:
-                yield (shown := frame)
-                continue
-            changed, age_s = _changed(repeats[-1] if repeats else shown, frame), frame.time_s - shown.time_s
-            count = cv2.countNonZero(changed)
-            is_recent = age_s <= _LONGEST_WHEN_TALL_S
-            if is_recent and step >= _ABRUPT * (count + _NOISE_PIXELS):
-                repeats.append(frame)
-                worst = max(worst, count)
-                continue
-            is_padded = is_recent and bool(repeats) and count >= _ABRUPT * (worst + _NOISE_PIXELS)
-            is_tall = is_padded and cv2.boundingRect(changed)[3] > _TALL_SHARE * len(changed)
-            is_padded &= is_tall or age_s <= _LONGEST_REPEAT_S
-            if not is_padded:
-                yield from (*doubted, *repeats, frame)
-                doubted = []
-            elif frame.time_s - padded_s < _RECURS_S:
-                yield from (*doubted[-1:], frame)
-                doubted = []
-            else:
-                doubted = [*repeats, frame]
-            padded_s = frame.time_s if is_padded else padded_s
-            self._sampler.takes_all = frame.time_s - padded_s < _RECURS_S
-            shown, step, repeats, worst = frame, count, [], 0
-        yield from (*doubted, *repeats) if doubted or not self._sampler.takes_all else ()
+            yield from self.push(frame)
+        yield from self.flush()
+
+    def push(self, frame: Frame) -> list[Frame]:
+        """Frames wait only after an abrupt stop. One such pause may be real, so it takes two to drop any."""
+        shown, repeats, doubted = self._shown, self._repeats, self._doubted
+        if shown is None or self._sampler.rate_hz >= _FOR_SHOWING_HZ:
+            self._shown = frame
+            return self._release([frame])
+        changed, age_s = _changed(repeats[-1] if repeats else shown, frame), frame.time_s - shown.time_s
+        count = cv2.countNonZero(changed)
+        is_recent = age_s <= _LONGEST_WHEN_TALL_S
+        if is_recent and self._step >= _ABRUPT * (count + _NOISE_PIXELS):
+            repeats.append(frame)
+            self._worst = max(self._worst, count)
+            return []
+        is_padded = is_recent and bool(repeats) and count >= _ABRUPT * (self._worst + _NOISE_PIXELS)
+        is_tall = is_padded and cv2.boundingRect(changed)[3] > _TALL_SHARE * len(changed)
+        is_padded &= is_tall or age_s <= _LONGEST_REPEAT_S
+        if not is_padded:
+            settled, self._doubted = self._release([*doubted, *repeats, frame]), []
+        elif frame.time_s - self._padded_s < _RECURS_S:
+            settled, self._doubted = self._release([*doubted[-1:], frame]), []
+        else:
+            settled, self._doubted = [], [*repeats, frame]
+        self._padded_s = frame.time_s if is_padded else self._padded_s
+        self._sampler.takes_all = frame.time_s - self._padded_s < _RECURS_S
+        self._shown, self._step, self._repeats, self._worst = frame, count, [], 0
+        return settled
+
+    def flush(self) -> list[Frame]:
+        """The frames that still wait, once the video has ended."""
+        are_repeats = self._sampler.takes_all and not self._doubted
+        return [] if are_repeats else self._release([*self._doubted, *self._repeats])
+
+    def _release(self, frames: list[Frame]) -> list[Frame]:
+        """Those that the sampler took beyond its rate are thinned out again. The gaps of the rest are counted."""
+        kept, slow_s = [], max(_SLOW_GAP_S, 1.6 / self._sampler.rate_hz)
+        for frame in frames:
+            if self._sampler.takes_all:
+                self._thin_until_s = frame.time_s + _RECURS_S
+            if self._thinning.take(frame.time_s) or frame.time_s > self._thin_until_s:
+                if self._last_s is not None:
+                    self._gaps += 1
+                    self._slow_gaps += frame.time_s - self._last_s > slow_s
+                self._last_s = frame.time_s
+                kept.append(frame)
+        return kept
 
 
 def _changed(one: Frame, other: Frame) -> Array:

@@ -31,7 +31,7 @@ class Inbox:
         self.dropped = 0
         self.newest_s: float | None = None
         self._origin_s = 0.0
-        self._sampler = Sampler(rate_hz)
+        self.sampler = Sampler(rate_hz)
         self._metrics = metrics
 
     def add(self, frame: SentFrame) -> None:
@@ -47,7 +47,7 @@ class Inbox:
             self._drop(1)
             return
         self.newest_s = stamp_s
-        if not self._sampler.take(stamp_s - self._origin_s):
+        if not self.sampler.take(stamp_s - self._origin_s):
             self._metrics.skipped.inc()
         elif dropped := self.backlog.add(stamp_s, Arrival(frame, perf_counter())):
             self._drop(dropped)
@@ -116,6 +116,7 @@ class Relay:
     async def _analyse(self) -> tasks.FrameResult:
         self._in_hand = self._inbox.backlog.take()
         seen = await self._slot.run(tasks.push_frame, *self._in_hand.frame)
+        self._inbox.sampler.takes_all = seen.wants_every_frame
         self._metrics.analysed.inc()
         self._metrics.lag_s.observe(perf_counter() - self._in_hand.arrived_s)
         await self._announce(seen.events)

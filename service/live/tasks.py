@@ -10,7 +10,7 @@ from pipeline.video.limits import Limits
 from service.workers.tasks import StoredModel, load
 
 if TYPE_CHECKING:
-    from pipeline.timeline.live import ImageStream
+    from pipeline.timeline.image_stream import ImageStream
 
 _streams: dict[int, "ImageStream"] = {}
 _opening: dict[int, Future[tuple["ImageStream", "Opened"]]] = {}
@@ -31,6 +31,7 @@ class FrameResult(NamedTuple):
     actors: list[dict[str, Any]]
     """Ready for JSON, which spares the event loop a model's unpickling for every frame."""
     events: list[Event]
+    wants_every_frame: bool = False
 
 
 def open_stream(
@@ -49,7 +50,7 @@ def open_stream(
 def _open(
     stored: StoredModel, threshold: float | None, keypoints: bool, limits: Limits
 ) -> tuple["ImageStream", Opened]:
-    from pipeline.timeline.live import ImageStream  # Not into the server's own process.
+    from pipeline.timeline.image_stream import ImageStream  # Not into the server's own process.
 
     model = load(stored)
     if model.info.method not in _warm:
@@ -62,11 +63,12 @@ def _open(
 def push_frame(number: int, stamp_s: float, image: bytes) -> FrameResult:
     stream = _streams[number]
     events = stream.push(stamp_s, image)
-    return FrameResult(*stream.displayed, [actor.model_dump() for actor in stream.timeline.actors()], events)
+    actors = [actor.model_dump() for actor in stream.timeline.actors()]
+    return FrameResult(*stream.displayed, actors, events, stream.wants_every_image)
 
 
 def close_stream(number: int) -> list[Event]:
     """The ends of its open actions. Closing twice does no harm."""
     _opening.pop(number, None)
     stream = _streams.pop(number, None)
-    return stream.timeline.cut() if stream else []
+    return stream.cut() if stream else []

@@ -98,7 +98,7 @@ def test_a_paced_stream_gets_the_timelines_answer(host, scene, frames):
     ((label, box),) = [(actor["label"], actor["box"]) for actor in last["actors"]]
     assert label == "jumping-jack"
     assert box["x"] + box["width"] / 2 == pytest.approx(truth.x + truth.width / 2, abs=25)
-    assert metric(host, 'stream_frames_total{outcome="analysed"}') - analysed == pytest.approx(7 * 12.5, abs=1)
+    assert metric(host, 'stream_frames_total{outcome="analysed"}') - analysed == pytest.approx(7 * 12.5, abs=5)
 
 
 def test_a_frame_that_is_not_sampled_is_answered_but_not_decoded(host, frames):
@@ -113,6 +113,19 @@ def test_frames_that_repeat_or_step_back_a_little_are_dropped(host, frames):
             socket.send(frame_message(time_s, frames[0][1]))
         last = finish(socket)[-1]
     assert (last["time_s"], last["dropped"]) == (1e9, 2)
+
+
+def test_a_slow_camera_that_repeats_its_pictures_gets_the_answer_of_its_true_rate(host):
+    images = [jpeg(each) for each in Scene([Actor([("walk", 1, 5)], subject=4, x=0.1)], width=480, fps=5)]
+
+    def ends(copies):
+        frames = [(ORIGIN_S + index / (5 * copies), images[index // copies]) for index in range(copies * len(images))]
+        with open_stream(host.url) as socket:
+            heard = send_paced(socket, frames, ahead_s=0) + finish(socket)
+        return [(each["label"], each["confidence"]) for each in heard if each["type"] == "end"]
+
+    ((label, confidence),) = ends(1)
+    assert ends(5) == [(label, pytest.approx(confidence, abs=0.05))]
 
 
 def test_a_new_size_ends_the_actions_and_the_stream_goes_on(host, mid_walk):
