@@ -18,7 +18,7 @@ REMEDY = "Send one clip as `file`, or images as `frames` with `fps`, or a clip a
 
 # Swagger UI offers a file picker for a list only with `format: binary`, which FastAPI no longer writes.
 BINARY = {"type": "string", "format": "binary"}
-REQUEST_BODY: dict[str, Any] = {
+_VIDEO_BODY: dict[str, Any] = {
     "description": REMEDY,
     "required": True,
     "content": {
@@ -47,6 +47,14 @@ REQUEST_BODY: dict[str, Any] = {
         "application/octet-stream": {"schema": BINARY},
     },
 }
+_FPS_QUERY = {
+    "name": "fps",
+    "in": "query",
+    "description": "The same as the form's `fps`, for a clip that is sent as the raw body.",
+    "schema": {"type": "number", "exclusiveMinimum": 0},
+}
+VIDEO_REQUEST = {"requestBody": _VIDEO_BODY, "parameters": [_FPS_QUERY]}
+"""The `openapi_extra` of a route that takes a video."""
 
 
 class VideoForm:

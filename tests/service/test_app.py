@@ -52,6 +52,16 @@ def test_the_openapi_document_types_every_error(server):
                 assert status.startswith("2") or answer["content"].keys() == {"application/problem+json"}
 
 
+def test_the_openapi_document_gives_fps_to_every_route_that_takes_a_video(server):
+    paths = server.client.get("/openapi.json").json()["paths"]
+    names = {
+        path: [each["name"] for each in paths[path]["post"]["parameters"]]
+        for path in ("/recognize", "/timeline", "/explain", "/preview", "/timeline/jobs")
+    }
+    assert all(each.count("fps") == 1 for each in names.values())
+    assert names["/recognize"] == ["model", "threshold", "fps"]
+
+
 def test_the_front_process_loads_no_image_library(server, walk):
     assert server.client.post("/recognize", content=walk).is_success
     front = psutil.Process(server.process.pid)

@@ -15,7 +15,7 @@ from service.api.routes.parameters import JsonBody, KeypointsQuery, ModelQuery, 
 from service.api.teaching.training import start_training
 from service.api.timeline_job import start_timeline
 from service.jobs.records import Job, JobSummary
-from service.uploads.form import REQUEST_BODY
+from service.uploads.form import VIDEO_REQUEST
 
 router = APIRouter(tags=["Training and jobs"], route_class=KeyedRoute)
 
@@ -47,7 +47,7 @@ async def train(response: Response, runtime: Running, name: OwnName, options: Tr
     "/timeline/jobs",
     summary="Make a long video's timeline as a job",
     status_code=202,
-    openapi_extra={"requestBody": REQUEST_BODY},
+    openapi_extra=VIDEO_REQUEST,
     responses=_CANNOT_START,
 )
 async def timeline_job(

@@ -13,7 +13,7 @@ from service.api.routes import downloads
 from service.api.routes.access import KeyedRoute, PublicRoute
 from service.api.routes.parameters import OwnName, Running
 from service.uploads.body import receive_video
-from service.uploads.form import REQUEST_BODY
+from service.uploads.form import VIDEO_REQUEST
 
 uploads = APIRouter(tags=["Recognition"], route_class=PublicRoute)
 examples = APIRouter(
@@ -31,7 +31,7 @@ _MAX_SKIP_S = 5.0
 @uploads.post(
     "/preview",
     summary="Make a video playable in a browser",
-    openapi_extra={"requestBody": REQUEST_BODY},
+    openapi_extra=VIDEO_REQUEST,
     response_class=Response,
     responses=_MP4 | problems.documented(400, 413, 422, 503, 507),
 )

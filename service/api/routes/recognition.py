@@ -8,7 +8,7 @@ from service.api import problems
 from service.api.routes import downloads
 from service.api.routes.access import PublicRoute
 from service.api.routes.parameters import KeypointsQuery, ModelQuery, Running, ThresholdQuery
-from service.uploads.form import REQUEST_BODY
+from service.uploads.form import VIDEO_REQUEST
 
 router = APIRouter(
     tags=["Recognition"], route_class=PublicRoute, responses=problems.documented(400, 404, 409, 413, 422, 503, 507)
@@ -30,7 +30,7 @@ _EXAMPLE = {
 @router.post(
     "/recognize",
     summary="Name the action in a video",
-    openapi_extra={"requestBody": REQUEST_BODY},
+    openapi_extra=VIDEO_REQUEST,
     responses={200: {"description": "The verdict", "content": {"application/json": {"example": _EXAMPLE}}}},
 )
 async def recognize(
@@ -42,7 +42,7 @@ async def recognize(
     return recognition
 
 
-@router.post("/timeline", summary="Say who did what, when and where", openapi_extra={"requestBody": REQUEST_BODY})
+@router.post("/timeline", summary="Say who did what, when and where", openapi_extra=VIDEO_REQUEST)
 async def timeline(
     request: Request,
     runtime: Running,
@@ -59,7 +59,7 @@ async def timeline(
 @router.post(
     "/explain",
     summary="Draw what the method saw",
-    openapi_extra={"requestBody": REQUEST_BODY},
+    openapi_extra=VIDEO_REQUEST,
     response_class=Response,
     responses=downloads.documented(
         "image/png", "The picture. The header `Actrec-Model` names the version that made it"
