@@ -38,9 +38,8 @@ def run_schemathesis(material: Material, examples_per_operation: int) -> Fuzzing
         known = {"query.model": "everyday", "path.name": CAMERA, "path.id": site.await_clips(server)}
         needing_them = {"include-path-regex": "^/(recognize|timeline$|explain|cameras/|events/[{])"}
         faults = _schemathesis(server, examples_per_operation, known, needing_them | {"exclude-method": "DELETE"})
-        faults += _schemathesis(
-            server, examples_per_operation, {}, {"exclude-path": "/events/stream"}
-        )  # It never ends.
+        but_the_endless_one = {"exclude-path": "/events/stream"}
+        faults += _schemathesis(server, examples_per_operation, {}, but_the_endless_one)
         statuses = Counter(line["status"] for line in read_log(server) if line["message"] == "request")
         return Fuzzing(statuses, faults + _tracebacks(server), site.check_alerts(server))
 

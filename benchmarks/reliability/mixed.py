@@ -6,14 +6,16 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from statistics import median_low
 
 import cv2
 import httpx
 import psutil
 
+from benchmarks.alerts.receivers import wait_for
 from benchmarks.reliability.material import MODEL, Material, import_both
 from benchmarks.reliability.site import CAMERA, Alerts, Site, open_site
 from benchmarks.serving import Server
@@ -43,8 +45,8 @@ class Mixed:
 
 def send_mixed(material: Material, count: int) -> Mixed:
     with open_site() as site, site.serve(max_upload_bytes="3MiB") as server, ThreadPoolExecutor(_CLIENTS) as clients:
+        _warm_both_workers(server, material)
         import_both(server, material)
-        _start_reserve_worker(server, material)
         kinds = _kinds(server, material, site.await_clips(server))
         plan = random.Random(0).choices(list(kinds), list(kinds.values()), k=count)
         plan[: len(kinds)] = kinds
@@ -55,15 +57,20 @@ def send_mixed(material: Material, count: int) -> Mixed:
         return Mixed(statuses, warm, _usage(server, site), site.check_alerts(server))
 
 
-def _start_reserve_worker(server: Server, material: Material) -> None:
-    """Any slow request starts it, once. At a random moment, that would pass for a leak."""
-    with ExitStack() as resume, suppress(httpx.ReadTimeout):
-        for worker in psutil.Process(server.process.pid).children():
-            worker.suspend()
-            resume.callback(worker.resume)
-        server.client.post("/recognize", content=material.clip, timeout=1.5)
-    while "actrec_workers_alive 2" not in server.client.get("/metrics").text:
-        time.sleep(0.1)
+def _warm_both_workers(server: Server, material: Material) -> None:
+    """Any slow request starts a second worker, and each loads `everyday` once. Later, that would pass for a leak."""
+    ask = partial(server.client.post, "/recognize?model=everyday", content=material.clip)
+    # The other child has the cameras.
+    (first,) = (each for each in psutil.Process(server.process.pid).children() if not each.net_connections("tcp"))
+    with ThreadPoolExecutor() as client:
+        first.suspend()
+        try:
+            held_up = client.submit(ask)
+            wait_for(lambda: "actrec_workers_alive 2" in server.client.get("/metrics").text)
+            ask().raise_for_status()
+        finally:
+            first.resume()
+        held_up.result().raise_for_status()
 
 
 def _status(send: Callable[[], httpx.Response | None]) -> int:
