@@ -26,7 +26,7 @@ _STILL_INTERVAL_S = 1.0
 _KNOWN_PICTURES = 512
 
 
-class Shot(NamedTuple):
+class RecordedFrame(NamedTuple):
     """One moment of a recording. Without a JPEG, it shows skeletons on a blank ground."""
 
     time_s: float
@@ -34,6 +34,11 @@ class Shot(NamedTuple):
     shape: tuple[int, ...]
     displayed_per_px: float
     actors: Sequence[LiveActor]
+
+    @property
+    def displayed_size(self) -> tuple[int, int]:
+        """The width and height that the actors' boxes are measured in."""
+        return round(self.shape[1] * self.displayed_per_px), round(self.shape[0] * self.displayed_per_px)
 
     def picture(self, *, marked: bool) -> Pixels:
         """BGR."""
@@ -62,7 +67,7 @@ class Recorder:
 
     def __init__(self, length_s: float, *, with_pictures: bool) -> None:
         self.length_s, self.with_pictures = length_s, with_pictures
-        self.shots: deque[Shot] = deque()
+        self.frames: deque[RecordedFrame] = deque()
         self.changed_s = 0.0
         """When the source last showed something new. One that has frozen may go on sending pictures."""
         self._known: OrderedDict[int, None] = OrderedDict()
@@ -70,7 +75,7 @@ class Recorder:
         self._reference_s = 0.0
         self._jpeg: bytes | None = None
 
-    def push(self, time_s: float, frame: Frame, actors: Sequence[LiveActor]) -> Shot:
+    def push(self, time_s: float, frame: Frame, actors: Sequence[LiveActor]) -> RecordedFrame:
         stride = max(len(frame.grey) // _THUMBNAIL_ROWS, 1)
         thumbnail = np.ascontiguousarray(frame.grey[::stride, ::stride])
         has_moved = (
@@ -82,10 +87,12 @@ class Recorder:
         if actors or has_moved or time_s >= self._reference_s + _STILL_INTERVAL_S:
             self._reference, self._reference_s = thumbnail, time_s
             self._jpeg = _compress(frame.colour) if self.with_pictures and frame.colour is not None else None
-        self.shots.append(shot := Shot(time_s, self._jpeg, frame.grey.shape, frame.displayed_per_px, actors))
-        while self.shots[0].time_s < time_s - self.length_s:
-            self.shots.popleft()
-        return shot
+        self.frames.append(
+            recorded := RecordedFrame(time_s, self._jpeg, frame.grey.shape, frame.displayed_per_px, actors)
+        )
+        while self.frames[0].time_s < time_s - self.length_s:
+            self.frames.popleft()
+        return recorded
 
     def _is_new(self, thumbnail: Array) -> bool:
         """An encoder that is fed one picture cycles through a few versions of it. A sensor's noise never repeats."""
@@ -98,18 +105,18 @@ class Recorder:
         return is_new
 
 
-def encode_clip(shots: Sequence[Shot]) -> bytes:
+def encode_clip(frames: Sequence[RecordedFrame]) -> bytes:
     """An MP4 that browsers play. Nothing is drawn on its pictures, so that a model can learn from it."""
-    rows, columns = shots[0].shape
+    rows, columns = frames[0].shape
     with av.open(file := io.BytesIO(), "w", format="mp4") as output:
         encoder = Encoder(output)
         output.streams.video[0].codec_context.thread_count = 1  # The other cores have cameras of their own.
-        for shot in shots:
-            picture: Array = shot.picture(marked=False)
-            if shot.shape != shots[0].shape:
+        for frame in frames:
+            picture: Array = frame.picture(marked=False)
+            if frame.shape != frames[0].shape:
                 picture = cv2.resize(picture, (columns, rows), interpolation=cv2.INTER_AREA)
-            encoder.write(picture, shot.time_s - shots[0].time_s)
-        encoder.finish(shots[-1].time_s - shots[0].time_s + 0.1)
+            encoder.write(picture, frame.time_s - frames[0].time_s)
+        encoder.finish(frames[-1].time_s - frames[0].time_s + 0.1)
     return file.getvalue()
 
 

@@ -1,6 +1,7 @@
 """Cameras that the server watches day and night, and their alerts.
 
-`config` is what the cameras file says, and `file` reads it. `camera` and `rules` run in worker processes, which
-`supervisor` keeps alive. An alert is written to the `store`, and then waits in the `outbox` for `webhooks` and `mqtt`.
-`leader` ties these together in the one replica that runs the cameras, and `replica` is what the routes of any see.
+`config` is what the cameras file says, and `file` reads it. `supervisor` keeps worker processes alive, each with a
+`group` of cameras. There, a `camera` analyses pictures, and its `alerter` applies the `rules`. Back in the server, the
+`writer` puts each alert in the `store`, and then in the `outbox`, where it waits for `webhooks` and `mqtt`. `leader`
+ties these together in the one replica that runs the cameras, and `replica` is what the routes of any replica see.
 """

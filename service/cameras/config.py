@@ -9,9 +9,10 @@ import httpx
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ByteSize, ConfigDict, Field, FilePath, model_validator
 from standardwebhooks import Webhook
 
+from pipeline.recognition.recognizer import DEFAULT_THRESHOLD
+
 CAMERA_DOWN = "camera-down"
 """The alert that every camera has."""
-DEFAULT_THRESHOLD = 0.5
 
 _NAME = re.compile(r"(?=.{1,64}$)[A-Za-z0-9]+([_-][A-Za-z0-9]+)*")
 _MIN_SECRET_LENGTH = 32

@@ -9,7 +9,8 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from pipeline.errors import ActrecError
 from pipeline.recognition.recognizer import Model
 from pipeline.timeline.recording import encode_clip
-from service.cameras.camera import Camera, Take
+from service.cameras.alerter import PendingClip
+from service.cameras.camera import Camera
 from service.cameras.messages import Plan, Raised, Recorded, Report
 from service.cameras.records import CameraStatus
 from service.workers.tasks import StoredModel, load
@@ -37,7 +38,7 @@ class CameraGroup:
         for name in self.cameras.keys() - self._plans.keys():
             camera = self.cameras.pop(name)
             camera.feed.stop()
-            self._encode(camera.finished_takes(all_of_them=True))
+            self._encode(camera.finished_clips(all_of_them=True))
         wanted = {plan.model for plan in plans}
         self._models = {stored: loading for stored, loading in self._models.items() if stored in wanted}
 
@@ -51,7 +52,7 @@ class CameraGroup:
                 self._changed.wait_for(lambda: any(camera.feed.is_ready for camera in cameras), left_s)
             raised += [each for camera in cameras for each in camera.advance()]
         for camera in cameras:
-            self._encode(camera.finished_takes())
+            self._encode(camera.finished_clips())
         return Report([self._status(name, problem) for name, problem in problems.items()], raised, self._recorded())
 
     def finish(self) -> Report:
@@ -86,12 +87,12 @@ class CameraGroup:
         status = self.cameras[name].status()
         return status.model_copy(update={"detail": status.detail or problem})
 
-    def _encode(self, takes: Sequence[Take]) -> None:
-        for take in takes:
+    def _encode(self, clips: Sequence[PendingClip]) -> None:
+        for clip in clips:
             if len(self._clips) >= _MAX_WAITING_CLIPS:
                 logger.warning("A clip was dropped, because alerts come faster than their clips can be encoded.")
-                take.shots = []
-            self._clips[take.provisional_id] = self._encoder.submit(_record, take)
+                clip.frames = []
+            self._clips[clip.provisional_id] = self._encoder.submit(_record, clip)
 
     def _recorded(self) -> list[Recorded]:
         return [self._clips.pop(key).result() for key, clip in list(self._clips.items()) if clip.done()]
@@ -104,10 +105,10 @@ def _load(stored: StoredModel) -> Model:
     return model
 
 
-def _record(take: Take) -> Recorded:
+def _record(clip: PendingClip) -> Recorded:
     try:
-        if take.shots:
-            return Recorded(take.provisional_id, encode_clip(take.shots), take.lesson())
+        if clip.frames:
+            return Recorded(clip.provisional_id, encode_clip(clip.frames), clip.annotation())
     except Exception:
         logger.exception("A clip could not be encoded.")
-    return Recorded(take.provisional_id, None, None)
+    return Recorded(clip.provisional_id, None, None)

@@ -12,7 +12,6 @@ from typing import Any
 
 from pipeline.errors import ActrecError
 from pipeline.store import ModelStore
-from service.cameras.alerts import AlertWriter
 from service.cameras.config import CAMERA_DOWN
 from service.cameras.file import Setup, read_setup, resolve_model
 from service.cameras.messages import Plan, Raised, Report
@@ -22,6 +21,7 @@ from service.cameras.records import AlertEvent, CameraStatus
 from service.cameras.store import EventStore
 from service.cameras.supervisor import Supervisor
 from service.cameras.webhooks import run_webhook
+from service.cameras.writer import AlertWriter
 from service.monitoring.metrics import CameraMetrics
 from service.settings import Settings
 from service.workers.tasks import StoredModel

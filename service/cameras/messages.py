@@ -49,7 +49,7 @@ class Raised(NamedTuple):
 class Recorded(NamedTuple):
     provisional_id: str
     clip: bytes | None
-    lesson: str | None
+    annotation: str | None
     """As in `service.cameras.store.Recording`."""
 
 

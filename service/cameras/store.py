@@ -1,11 +1,11 @@
-"""Past alerts and their pending deliveries in SQLite, with their snapshots and clips beside it. Replicas share it."""
+"""Past alerts and their pending deliveries, with their snapshots and clips, within the limits of the retention."""
 
 import os
 import re
 import sqlite3
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -16,21 +16,14 @@ from pipeline.errors import StorageError
 from pipeline.store.durable import PRIVATE_FILE, PRIVATE_FOLDER, make_folder, storage_errors, write_file
 from pipeline.store.model_folder import list_names
 from service.cameras.config import Retention
+from service.cameras.database import RESERVE_BYTES, Database
 from service.cameras.records import AlertEvent
 
 Suffix = Literal[".jpg", ".mp4"]
 
 EVENT_ID = r"[0-9a-f]{20}"
-_RESERVE_BYTES = 2**17
 _BYTES_PER_EVENT = 10_000
 """`max_size` allows one event for each of these, so that the database stays a small part of it."""
-_SCHEMA = """
-CREATE TABLE IF NOT EXISTS events (
-    id TEXT PRIMARY KEY, time_s REAL, camera TEXT, alert TEXT, label TEXT, body TEXT, recorded_by_s REAL, lesson TEXT
-);
-CREATE TABLE IF NOT EXISTS deliveries (receiver TEXT, id TEXT, body TEXT, expires_s REAL, PRIMARY KEY (receiver, id));
-CREATE TABLE IF NOT EXISTS reserve (bytes BLOB);
-"""
 
 
 class Delivery(NamedTuple):
@@ -45,7 +38,7 @@ class Delivery(NamedTuple):
 class Recording(NamedTuple):
     recorded_by_s: float
     """The Unix time until which the clip is worth waiting for."""
-    lesson: str | None
+    annotation: str | None
     """When the action happens in the clip, and who does it, as fields of an example in JSON."""
 
 
@@ -57,14 +50,11 @@ class EventStore:
         with storage_errors("keep the cameras' alerts"):
             make_folder(self.folder, PRIVATE_FOLDER)
             make_folder(self._media, PRIVATE_FOLDER)
-            self._database.touch(PRIVATE_FILE)
-        with self._transaction() as db:
-            db.executescript(_SCHEMA)
-        self._reserve()
+        self._database.create()
 
     def add(self, event: AlertEvent, deliveries: Sequence[Delivery], recorded_by_s: float) -> None:
         row = event.id, event.time.timestamp(), event.camera, event.alert, event.label, event.model_dump_json()
-        with self._transaction() as db:
+        with self._database.transaction() as db:
             db.execute("INSERT OR IGNORE INTO events VALUES (?, ?, ?, ?, ?, ?, ?, NULL)", (*row, recorded_by_s))
             db.executemany("INSERT OR IGNORE INTO deliveries VALUES (?, ?, ?, ?)", deliveries)
 
@@ -72,10 +62,10 @@ class EventStore:
         return AlertEvent.model_validate_json(self._row("body", event_id)[0])
 
     def recording(self, event_id: str) -> Recording:
-        return Recording(*self._row("recorded_by_s, lesson", event_id))
+        return Recording(*self._row("recorded_by_s, annotation", event_id))
 
     def change(self, event_id: str, **fields: object) -> None:
-        with self._transaction() as db:
+        with self._database.transaction() as db:
             db.execute("BEGIN IMMEDIATE")
             for (body,) in db.execute("SELECT body FROM events WHERE id = ?", (event_id,)).fetchall():
                 event = AlertEvent.model_validate_json(body).model_copy(update=fields)
@@ -98,7 +88,7 @@ class EventStore:
         times = {"time_s >=": since and since.timestamp(), "time_s <": until and until.timestamp()}
         given = {test: value for test, value in (tests | times).items() if value is not None}
         where, order = "".join(f" AND {test} ?" for test in given), "DESC" if after is None else "ASC"
-        rows = self._select(
+        rows = self._database.select(
             f"SELECT body FROM events WHERE 1{where} ORDER BY id {order} LIMIT ?", *given.values(), limit
         )
         return [AlertEvent.model_validate_json(body) for (body,) in rows]
@@ -108,21 +98,21 @@ class EventStore:
 
     def last_times(self) -> dict[tuple[str, str], float]:
         """When each camera last raised each alert."""
-        rows = self._select("SELECT camera, alert, max(time_s) FROM events GROUP BY camera, alert")
+        rows = self._database.select("SELECT camera, alert, max(time_s) FROM events GROUP BY camera, alert")
         return {(camera, alert): time_s for camera, alert, time_s in rows}
 
     def delete(self, event_id: str) -> None:
         self.get(event_id)
-        with self._transaction() as db:
+        with self._database.transaction() as db:
             for path in self._media.glob(f"{event_id}.*"):
                 path.unlink(missing_ok=True)
             db.execute("DELETE FROM events WHERE id = ?", (event_id,))
 
     def deliveries(self) -> list[Delivery]:
-        return [Delivery(*row) for row in self._select("SELECT * FROM deliveries ORDER BY id")]
+        return [Delivery(*row) for row in self._database.select("SELECT * FROM deliveries ORDER BY id")]
 
     def forget(self, delivery: Delivery) -> None:
-        with self._transaction() as db:
+        with self._database.transaction() as db:
             db.execute("DELETE FROM deliveries WHERE receiver = ? AND id = ?", delivery[:2])
 
     def path(self, event_id: str, suffix: Suffix) -> Path:
@@ -141,49 +131,40 @@ class EventStore:
             finally:
                 staged.unlink(missing_ok=True)
 
-    def put_clip(self, event_id: str, content: bytes, lesson: str | None, retention: Retention) -> None:
+    def put_clip(self, event_id: str, content: bytes, annotation: str | None, retention: Retention) -> None:
         self.put_file(event_id, ".mp4", content, retention)
-        with self._transaction() as db:
+        with self._database.transaction() as db:
             if not db.execute(
-                "UPDATE events SET recorded_by_s = 0, lesson = ? WHERE id = ?", (lesson, event_id)
+                "UPDATE events SET recorded_by_s = 0, annotation = ? WHERE id = ?", (annotation, event_id)
             ).rowcount:
                 self.path(event_id, ".mp4").unlink()  # The event was deleted meanwhile.
 
     def sweep(self, retention: Retention) -> None:
         """Apply the retention, and settle what a killed server left: files without an event, and the reverse."""
-        with self._transaction() as db:
+        with self._database.transaction() as db:
             db.execute("DELETE FROM events WHERE time_s < ?", (time.time() - retention.days * 86400,))
             kept = retention.max_size // _BYTES_PER_EVENT
             db.execute("DELETE FROM events WHERE id <= (SELECT id FROM events ORDER BY id DESC LIMIT ?, 1)", (kept,))
-        known = {event_id for (event_id,) in self._select("SELECT id FROM events")}
+        known = {event_id for (event_id,) in self._database.select("SELECT id FROM events")}
         for name in list_names(self._media):
             if name.partition(".")[0] not in known:
                 (self._media / name).unlink(missing_ok=True)
-        self._reserve()
+        self._database.reserve()
         self._make_room(0, retention)
-        for (event_id,) in self._select("SELECT id FROM events WHERE recorded_by_s BETWEEN 1 AND ?", time.time()):
+        for (event_id,) in self._database.select(
+            "SELECT id FROM events WHERE recorded_by_s BETWEEN 1 AND ?", time.time()
+        ):
             if not self.path(event_id, ".mp4").exists():
                 self.change(event_id, clip=None)
-            with self._transaction() as db:
+            with self._database.transaction() as db:
                 db.execute("UPDATE events SET recorded_by_s = 0 WHERE id = ?", (event_id,))
-
-    def _reserve(self) -> None:
-        """The free pages and the journal that this leaves behind take the next alerts, even once the disk is full."""
-        with suppress(StorageError):
-            ((free_bytes,),) = self._select(
-                "SELECT freelist_count * page_size FROM pragma_freelist_count, pragma_page_size"
-            )
-            if free_bytes < _RESERVE_BYTES * 3 // 4:
-                for statement in (f"INSERT INTO reserve VALUES (randomblob({_RESERVE_BYTES}))", "DELETE FROM reserve"):
-                    with self._transaction() as db:
-                        db.execute(statement)
 
     def _make_room(self, size: int, retention: Retention) -> bool:
         """The oldest snapshots and clips go. Their events stay."""
         with storage_errors("apply the retention"):
             files = _sizes(self._media)
             # With some slack for the database to grow into.
-            room = retention.max_size - sum(_sizes(self.folder).values()) - _RESERVE_BYTES // 2 - size
+            room = retention.max_size - sum(_sizes(self.folder).values()) - RESERVE_BYTES // 2 - size
             excess = sum(files.values()) - room
             for name in sorted(files) if room >= 0 else ():
                 if excess <= 0:
@@ -196,8 +177,8 @@ class EventStore:
         return room >= 0
 
     @property
-    def _database(self) -> Path:
-        return self.folder / "events.sqlite3"
+    def _database(self) -> Database:
+        return Database(self.folder / "events.sqlite3")
 
     @property
     def _media(self) -> Path:
@@ -205,29 +186,9 @@ class EventStore:
 
     def _row(self, columns: str, event_id: str) -> sqlite3.Row:
         is_id = re.fullmatch(EVENT_ID, event_id)
-        for row in self._select(f"SELECT {columns} FROM events WHERE id = ?", event_id) if is_id else ():
+        for row in self._database.select(f"SELECT {columns} FROM events WHERE id = ?", event_id) if is_id else ():
             return row
         raise EventNotFoundError(f"There is no event {event_id[:80]!r}. It may have been deleted, or have expired.")
-
-    def _select(self, query: str, *values: object) -> list[sqlite3.Row]:
-        """Reading creates nothing, so a server without cameras may have a read-only store."""
-        if not self._database.exists():
-            return []
-        with self._transaction() as db:
-            is_made = db.execute("SELECT 1 FROM sqlite_master WHERE name = 'reserve'").fetchall()
-            return db.execute(query, values).fetchall() if is_made else []
-
-    @contextmanager
-    def _transaction(self) -> Iterator[sqlite3.Connection]:
-        try:
-            with closing(sqlite3.connect(self._database, timeout=10)) as db, db:
-                # Not a write-ahead log, which replicas on several machines cannot share.
-                db.executescript("PRAGMA journal_mode = PERSIST; PRAGMA secure_delete = ON")
-                yield db
-        except (sqlite3.DatabaseError, OSError) as error:
-            raise StorageError(
-                f"Cannot use {self._database.name}: {error}. Check the store's permissions and free disk space."
-            ) from error
 
 
 def _sizes(folder: Path) -> dict[str, int]:

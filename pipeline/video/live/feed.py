@@ -9,7 +9,8 @@ from typing import Literal, NamedTuple
 from pipeline.errors import ActrecError
 from pipeline.video.live.address import Address
 from pipeline.video.live.backlog import Backlog
-from pipeline.video.live.playback import LiveFrame, Playback, SourceLostError
+from pipeline.video.live.connection import SourceLostError
+from pipeline.video.live.playback import LiveFrame, Playback
 
 logger = logging.getLogger(__name__)
 

@@ -27,7 +27,7 @@ async def add_event_example(
     """The example, and whether it is new."""
     events = runtime.cameras.events
     event, recording = await run_in_threadpool(lambda: (events.get(event_id), events.recording(event_id)))
-    if not (recording.lesson and event.model and event.label):
+    if not (recording.annotation and event.model and event.label):
         raise ConflictError("A model learns from pictures, and this clip has none. Give its camera `keep: pictures`.")
     name = corrected_name(event.model.name if name is None else name)
     if name == corrected_name(event.model.name) != event.model.name and event.model.method != DEFAULT_METHOD:
@@ -39,7 +39,7 @@ async def add_event_example(
     annotation = Annotation(
         filename=f"{event.camera}-{event.alert}-{event.time:%Y%m%d-%H%M%S}.mp4",
         label=inspection.clean_label(event.label if label is None else label),
-        **json.loads(recording.lesson),
+        **json.loads(recording.annotation),
     )
     new = await runtime.run(partial(inspection.inspect_clip, clip, annotation, runtime.settings.limits))
     example, is_new = await run_in_threadpool(_store, runtime, event, name, new)

@@ -5,12 +5,12 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from pipeline.errors import StorageError
-from service.cameras.alerts import AlertWriter
 from service.cameras.config import Config, Retention
 from service.cameras.messages import Raised
 from service.cameras.outbox import Outbox, RefusedError
 from service.cameras.records import AlertEvent
 from service.cameras.store import Delivery, EventStore
+from service.cameras.writer import AlertWriter
 from service.monitoring.metrics import Metrics
 
 SMALL = Retention(days=2, max_size="1MB")

@@ -7,7 +7,8 @@ import pytest
 
 from pipeline.video.frame import FrameParameters
 from pipeline.video.limits import DEFAULT_LIMITS
-from pipeline.video.live.playback import LiveDecoder, SourceClock
+from pipeline.video.live.decoder import LiveDecoder
+from pipeline.video.live.playback import SourceClock
 from rendering import encode_video, render_clip
 
 

@@ -8,7 +8,8 @@ import pytest
 from pipeline.video.frame import FrameParameters
 from pipeline.video.limits import DEFAULT_LIMITS
 from pipeline.video.live.address import parse_addresses
-from pipeline.video.live.playback import Playback, SourceLostError
+from pipeline.video.live.connection import SourceLostError
+from pipeline.video.live.playback import Playback
 
 
 @pytest.mark.parametrize(

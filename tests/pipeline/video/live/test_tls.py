@@ -14,7 +14,8 @@ from pipeline.errors import InputError
 from pipeline.video.frame import FrameParameters
 from pipeline.video.limits import DEFAULT_LIMITS
 from pipeline.video.live.address import parse_addresses
-from pipeline.video.live.playback import Playback, SourceLostError
+from pipeline.video.live.connection import SourceLostError
+from pipeline.video.live.playback import Playback
 from rendering import encode_video, render_clip
 
 PLAYLIST = "#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\n{}\n#EXT-X-ENDLIST\n"

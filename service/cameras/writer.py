@@ -102,7 +102,7 @@ class AlertWriter:
         try:
             if recorded.clip:
                 await asyncio.to_thread(
-                    self._store.put_clip, event_id, recorded.clip, recorded.lesson, self.config.retention
+                    self._store.put_clip, event_id, recorded.clip, recorded.annotation, self.config.retention
                 )
                 return
         except StorageError as error:
