@@ -23,9 +23,8 @@ from pipeline.methods import Method
 from pipeline.processes.workers import Call, Shipped
 from pipeline.recognition import clip as recognition
 from pipeline.recognition.long_clip import BRIEF_S, LongClip
-from pipeline.recognition.recognizer import DEFAULT_THRESHOLD, Model, Recognizer
-from pipeline.results import BACKGROUND, ModelInfo, Recognition, Timeline, Verdict
-from pipeline.timeline.whole_video import build_timeline
+from pipeline.recognition.recognizer import DEFAULT_THRESHOLD, Recognizer
+from pipeline.results import BACKGROUND, Verdict
 from pipeline.video.frame import Source
 from pipeline.video.opening import open_path
 
@@ -94,16 +93,6 @@ def _extract(clip: Source, labelled: LabelledClip, stretch: Stretch, method: Met
         raise
     replay = recorder.to_bytes() if recorder and clip.info.duration_s > BRIEF_S else None
     return Extracted(example.to_bytes(), clip.info.truncated, replay)
-
-
-def recognize(source: Source, info: ModelInfo, learned: Learned, threshold: float | None) -> Recognition:
-    learned[0].fetch()  # This worker's machine may not be the one that loaded the model.
-    return recognition.recognize(source, Model(info, Recognizer(*learned)), threshold=threshold)
-
-
-def timeline(source: Source, info: ModelInfo, learned: Learned, threshold: float | None, keypoints: bool) -> Timeline:
-    learned[0].fetch()
-    return build_timeline(source, Model(info, Recognizer(*learned)), threshold=threshold, keypoints=keypoints)
 
 
 def detect(footage: Footage, models: Sequence[Learned], thresholds: Sequence[float]) -> list[detection.Detections]:
