@@ -8,7 +8,6 @@ from typing import Annotated
 import typer
 
 import actrec
-from pipeline.store import DEFAULT_STORE as DEFAULT_STORE
 from service.settings import Settings
 
 

@@ -5,8 +5,9 @@ from typing import Annotated
 
 import typer
 
+from pipeline.store import DEFAULT_STORE
 from service.api import server
-from service.cli.options import DEFAULT_STORE, StoreOption
+from service.cli.options import StoreOption
 from service.settings import read_settings
 
 

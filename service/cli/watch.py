@@ -7,9 +7,10 @@ from typing import Annotated
 
 import typer
 
+from pipeline.store import DEFAULT_STORE
 from pipeline.timeline.events import Event
 from pipeline.timeline.exports.wording import repetitions_text
-from service.cli.options import DEFAULT_STORE, JsonOption, ModelOption, StoreOption, ThresholdOption, load_model
+from service.cli.options import JsonOption, ModelOption, StoreOption, ThresholdOption, load_model
 from service.cli.terminal import printable
 from service.settings import read_settings
 
