@@ -9,7 +9,7 @@ import { openRecorder } from "./recorder.js";
 import { uploadAll, whoIsActing } from "./uploading.js";
 
 export class ActionCard {
-  #lesson;
+  #trainingSet;
   #label;
   #tiles = new WeakMap();
   #list = element("ul", { class: "examples" });
@@ -19,16 +19,16 @@ export class ActionCard {
   #choose;
   #dismiss;
 
-  constructor(lesson, label) {
-    this.#lesson = lesson;
+  constructor(trainingSet, label) {
+    this.#trainingSet = trainingSet;
     this.#label = label;
     const name = labelText(label);
     const named = (text, click) => button(text, click, { "aria-label": `${text}: ${name}` });
-    const add = (chosen) => this.#attempt(() => uploadAll(lesson, chosen, label));
-    const record = named("Record", () => openRecorder(name, (file) => lesson.send({ file, label, subject: whoIsActing() })));
+    const add = (chosen) => this.#attempt(() => uploadAll(trainingSet, chosen, label));
+    const record = named("Record", () => openRecorder(name, (file) => trainingSet.send({ file, label, subject: whoIsActing() })));
     const rename = label !== BACKGROUND && named("Rename", () => this.#askForName(header, rename));
     this.#choose = named("Add files", () => {});
-    this.#dismiss = named("Remove", () => lesson.removeAction(label));
+    this.#dismiss = named("Remove", () => trainingSet.removeAction(label));
     this.#empty = paragraph(
       label === BACKGROUND
         ? "Record or drop whatever else happens in front of the camera. The model learns to name none of it."
@@ -43,14 +43,14 @@ export class ActionCard {
   }
 
   update() {
-    const clips = this.#lesson.clips.filter(({ label }) => label === this.#label);
+    const clips = this.#trainingSet.clips.filter(({ label }) => label === this.#label);
     const number = (state) => clips.filter((clip) => clip.state === state).length;
     const focused = [...this.#list.children].findIndex((tile) => tile.contains(document.activeElement));
     for (const clip of clips)
       if (!this.#tiles.has(clip))
         this.#tiles.set(
           clip,
-          clipTile(this.#lesson, clip, (work) => this.#attempt(work)),
+          clipTile(this.#trainingSet, clip, (work) => this.#attempt(work)),
         );
     arrange(
       this.#list,
@@ -82,7 +82,7 @@ export class ActionCard {
     );
     onSubmit(form, () =>
       this.#attempt(async () => {
-        await this.#lesson.renameAction(this.#label, input.value);
+        await this.#trainingSet.renameAction(this.#label, input.value);
         close();
         announce(`Renamed to ${input.value}. Train again for the model to use that name.`);
       }),

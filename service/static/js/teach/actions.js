@@ -1,4 +1,4 @@
-// The list of a lesson's actions, and the ways to add one.
+// The list of a training set's actions, and the ways to add one.
 
 import { arrange, byId, onSubmit } from "../dom.js";
 import { announce, reporting } from "../feedback.js";
@@ -11,45 +11,45 @@ import { uploadAll } from "./uploading.js";
 const input = byId("action-name");
 const error = byId("actions-error");
 let cards = new Map();
-let lesson;
+let trainingSet;
 
-const addFolders = (chosen) => reporting(error, () => byId("teach-actions").disabled || uploadAll(lesson, chosen));
+const addFolders = (chosen) => reporting(error, () => byId("teach-actions").disabled || uploadAll(trainingSet, chosen));
 
 acceptDrops(byId("teach"), addFolders);
 chooseFiles(byId("add-folder"), addFolders, { folder: true });
-chooseFiles(byId("add-marked"), ([{ file }]) => reporting(error, () => openMarker(lesson, file)));
+chooseFiles(byId("add-marked"), ([{ file }]) => reporting(error, () => openMarker(trainingSet, file)));
 byId("add-background").addEventListener("click", () => {
-  lesson.addAction(BACKGROUND);
+  trainingSet.addAction(BACKGROUND);
   cards.get(BACKGROUND).root.querySelector("button").focus();
 });
 input.addEventListener("input", () => input.setCustomValidity(""));
 onSubmit(byId("action-form"), () => {
-  const twin = lesson.find(input.value);
+  const twin = trainingSet.find(input.value);
   if (!input.value.trim()) input.setCustomValidity("Give the action a name.");
   if (twin) input.setCustomValidity(`There already is an action named “${labelText(twin)}”.`);
   if (!input.reportValidity()) return;
-  announce(`Added ${lesson.addAction(input.value)}. Record or add its clips above, or name another action.`);
+  announce(`Added ${trainingSet.addAction(input.value)}. Record or add its clips above, or name another action.`);
   input.value = error.textContent = "";
 });
 
-/** Follow this lesson until `signal` aborts. */
+/** Follow this training set until `signal` aborts. */
 export function showActions(shown, signal) {
-  if (shown !== lesson) cards = new Map();
-  lesson = shown;
-  lesson.addEventListener("change", update, { signal });
+  if (shown !== trainingSet) cards = new Map();
+  trainingSet = shown;
+  trainingSet.addEventListener("change", update, { signal });
   update();
 }
 
 function update() {
   const list = byId("actions");
   const hadFocus = list.contains(document.activeElement);
-  cards = new Map([...lesson.labels].map((label) => [label, cards.get(label) ?? new ActionCard(lesson, label)]));
+  cards = new Map([...trainingSet.labels].map((label) => [label, cards.get(label) ?? new ActionCard(trainingSet, label)]));
   arrange(
     list,
     [...cards.values()].map(({ root }) => root),
   );
   for (const card of cards.values()) card.update();
   if (hadFocus && !list.contains(document.activeElement)) input.focus({ preventScroll: true });
-  byId("add-background").hidden = lesson.labels.has(BACKGROUND);
-  byId("actions-unloaded").hidden = lesson.isLoaded;
+  byId("add-background").hidden = trainingSet.labels.has(BACKGROUND);
+  byId("actions-unloaded").hidden = trainingSet.isLoaded;
 }

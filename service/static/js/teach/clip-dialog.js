@@ -12,24 +12,24 @@ let shown;
 
 onSubmit(form, () =>
   reporting(error, async () => {
-    const { lesson, clip } = shown;
-    await lesson.refile(clip, { label: action.value, subject: subject.value.trim() || null });
+    const { trainingSet, clip } = shown;
+    await trainingSet.refile(clip, { label: action.value, subject: subject.value.trim() || null });
     byId("preview").close();
     announce(`${clip.filename} is now under ${labelText(action.value)}.`);
   }),
 );
 
-export function openClip(lesson, clip) {
+export function openClip(trainingSet, clip) {
   const signal = openDialog(byId("preview"));
-  shown = { lesson, clip };
+  shown = { trainingSet, clip };
   byId("preview-title").textContent = clip.filename;
   fill(
     action,
-    [...lesson.labels].map((label) => new Option(labelText(label), label, false, label === clip.label)),
+    [...trainingSet.labels].map((label) => new Option(labelText(label), label, false, label === clip.label)),
   );
   subject.value = clip.subject ?? "";
   return reporting(error, async () => {
-    const playable = await picture.load(await requestBlob(`${lesson.path}/${clip.id}/preview`, { signal }), signal);
+    const playable = await picture.load(await requestBlob(`${trainingSet.path}/${clip.id}/preview`, { signal }), signal);
     if (!playable) throw new Error("This browser cannot play H.264 video. The server can still learn from the clip.");
   });
 }

@@ -9,7 +9,7 @@ import { labelText, seconds } from "../wording.js";
 import { openClip } from "./clip-dialog.js";
 
 /** `attempt` runs a change, and shows why it failed. */
-export function clipTile(lesson, clip, attempt) {
+export function clipTile(trainingSet, clip, attempt) {
   const { filename, state } = clip;
   const named = (text, work, attributes) => button(text, () => attempt(work), { "aria-label": `${text} ${filename}`, ...attributes });
   const face = (...parts) => element("div", { class: "face" }, ...parts);
@@ -22,7 +22,7 @@ export function clipTile(lesson, clip, attempt) {
         "Removed",
         clip.person
           ? element("a", { href: addressOf("alerts") }, "Answer its alert to undo")
-          : named("Undo", () => lesson.send(clip), { "aria-label": `Undo removing ${filename}` }),
+          : named("Undo", () => trainingSet.send(clip), { "aria-label": `Undo removing ${filename}` }),
       ),
     failed: () =>
       face(
@@ -30,17 +30,17 @@ export function clipTile(lesson, clip, attempt) {
         element(
           "div",
           { class: "row" },
-          clip.twin ? named("Move it here", () => lesson.moveTwin(clip)) : named("Retry", () => lesson.send(clip)),
-          named("Discard", () => lesson.discard(clip)),
+          clip.twin ? named("Move it here", () => trainingSet.moveTwin(clip)) : named("Retry", () => trainingSet.send(clip)),
+          named("Discard", () => trainingSet.discard(clip)),
         ),
       ),
     stored: () => [
       button(
-        lazyPicture(() => requestBlob(`${lesson.path}/${clip.id}/thumbnail`)),
-        () => openClip(lesson, clip),
+        lazyPicture(() => requestBlob(`${trainingSet.path}/${clip.id}/thumbnail`)),
+        () => openClip(trainingSet, clip),
         { class: "thumbnail", title: "Play or move", "aria-label": `Play or move ${filename}` },
       ),
-      named("×", () => lesson.remove(clip).then(() => announce(`Removed ${filename}.`)), {
+      named("×", () => trainingSet.remove(clip).then(() => announce(`Removed ${filename}.`)), {
         class: "remove",
         title: "Remove",
         "aria-label": `Remove ${filename}`,

@@ -26,10 +26,10 @@ for (const field of [from, to]) {
 }
 onSubmit(form, () => reporting(error, addStretch));
 
-export async function openMarker(lesson, file) {
+export async function openMarker(trainingSet, file) {
   await checkIsClip(file);
   const signal = openDialog(byId("marker"));
-  session = { lesson, file };
+  session = { trainingSet, file };
   form.reset();
   fill(marked);
   listActions();
@@ -46,20 +46,20 @@ export async function openMarker(lesson, file) {
 const listActions = () =>
   fill(
     byId("marker-actions"),
-    [...session.lesson.labels].map((label) => new Option(labelText(label))),
+    [...session.trainingSet.labels].map((label) => new Option(labelText(label))),
   );
 
 async function addStretch() {
-  const { lesson, file } = session;
+  const { trainingSet, file } = session;
   const [start_s, end_s] = [from.valueAsNumber, to.valueAsNumber];
   if (end_s - start_s < SHORTEST_S) throw new Error(`A stretch must end at least ${SHORTEST_S} s after it starts.`);
   if (start_s >= picture.video.duration) throw new Error(`The video ends at ${seconds(picture.video.duration)}.`);
-  const label = lesson.addAction(action.value);
+  const label = trainingSet.addAction(action.value);
   const item = element("li", { class: "chip" }, `${labelText(label)}: ${start_s.toFixed(1)}–${seconds(end_s)}`);
   marked.append(item);
   listActions();
   [from.value, to.value] = [to.value, ""];
-  await lesson.send({ file, label, subject: whoIsActing(), start_s, end_s }).catch((failure) => {
+  await trainingSet.send({ file, label, subject: whoIsActing(), start_s, end_s }).catch((failure) => {
     item.remove();
     throw failure;
   });

@@ -35,21 +35,21 @@ cancel.addEventListener("click", () =>
 );
 connection.addEventListener("lost", () => running.hidden || showStage(OUT_OF_TOUCH));
 
-/** `signal` ends the following of this lesson's jobs, but not the jobs. */
-export function switchTraining(lesson, signal) {
-  opened = { lesson, signal, hasBegun: false };
+/** `signal` ends the following of this training set's jobs, but not the jobs. */
+export function switchTraining(trainingSet, signal) {
+  opened = { trainingSet, signal, hasBegun: false };
   note.textContent = "";
   forget.hidden = true;
   setRunning(false);
   clearReport();
   advise();
-  lesson.addEventListener("change", advise, { signal });
+  trainingSet.addEventListener("change", advise, { signal });
 }
 
 /** Picks up where the stored `model` was left: a training that runs or went wrong, or the newest version's result. */
 export async function resumeTraining(model) {
-  const { lesson, signal } = opened;
-  const [job] = await trainingsOf(lesson, signal);
+  const { trainingSet, signal } = opened;
+  const [job] = await trainingsOf(trainingSet, signal);
   const newest = model?.versions.findLast(({ damage }) => !damage);
   const isLatest = job && !(new Date(newest?.created_at) > new Date(job.finished_at ?? Date.now()));
   if (opened.hasBegun) return;
@@ -70,17 +70,17 @@ const trainingsOf = async ({ name }, signal) =>
   (await requestJson("jobs", { signal })).filter(({ kind, model }) => kind === "train" && model === name);
 
 function advise() {
-  const { lesson } = opened;
-  const clips = lesson.inState("stored", "waiting");
-  const short = [...lesson.labels].filter((label) => clips.filter((clip) => clip.label === label).length < ADVISED_CLIPS);
-  let advice = `Ready: ${count(clips.length, "clip")} of ${count(lesson.labels.size, "action")}. Each training makes a new version.`;
+  const { trainingSet } = opened;
+  const clips = trainingSet.inState("stored", "waiting");
+  const short = [...trainingSet.labels].filter((label) => clips.filter((clip) => clip.label === label).length < ADVISED_CLIPS);
+  let advice = `Ready: ${count(clips.length, "clip")} of ${count(trainingSet.labels.size, "action")}. Each training makes a new version.`;
   if (short.length) advice = `${ADVISED_CLIPS} clips of each action work better than fewer. Add more of ${quotedList(short)} if you can.`;
-  if (lesson.labels.size === 1) advice = "You can train on one action. With a second, the model can also be tested.";
-  byId("train-advice").textContent = clips.length ? advice : lesson.isLoaded ? "Add some clips first." : "";
+  if (trainingSet.labels.size === 1) advice = "You can train on one action. With a second, the model can also be tested.";
+  byId("train-advice").textContent = clips.length ? advice : trainingSet.isLoaded ? "Add some clips first." : "";
   start.disabled = !clips.length;
   // Changing the clips is the remedy for most of what a training is refused for.
-  const contents = [clips.length, lesson.unsaved.length, ...lesson.labels].join();
-  if (lesson.isLoaded && contents !== opened.contents) {
+  const contents = [clips.length, trainingSet.unsaved.length, ...trainingSet.labels].join();
+  if (trainingSet.isLoaded && contents !== opened.contents) {
     opened.contents = contents;
     error.textContent = "";
     forget.hidden = true;
@@ -88,18 +88,18 @@ function advise() {
 }
 
 function train(options) {
-  const { lesson, signal } = opened;
+  const { trainingSet, signal } = opened;
   return occupy(async () => {
     const wanted = AbortSignal.any([signal, waiting.begin()]);
     jobPath = null;
-    showStage(lesson.inState("waiting").length ? "Waiting for the uploads to finish" : "Starting");
+    showStage(trainingSet.inState("waiting").length ? "Waiting for the uploads to finish" : "Starting");
     await new Promise((resolve, reject) => {
       wanted.addEventListener("abort", () => reject(wanted.reason));
-      lesson.settled().then(resolve, reject);
+      trainingSet.settled().then(resolve, reject);
     });
-    const begun = requestJson(`models/${lesson.name}/train`, {
+    const begun = requestJson(`models/${trainingSet.name}/train`, {
       method: "POST",
-      json: { ...trainingOptions(lesson.name), ...options },
+      json: { ...trainingOptions(trainingSet.name), ...options },
       signal,
     });
     await follow(begun, signal);

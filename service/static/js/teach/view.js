@@ -8,7 +8,7 @@ import { clearErrors, reporting } from "../feedback.js";
 import { Latest } from "../tasks.js";
 import { count } from "../wording.js";
 import { showActions } from "./actions.js";
-import { Lesson } from "./lesson.js";
+import { TrainingSet } from "./training-set.js";
 import { offerRecipes } from "./recipe.js";
 import { resumeTraining, switchTraining } from "./training.js";
 
@@ -28,34 +28,34 @@ export function enterTeach(model, signal) {
 }
 
 function open() {
-  opened = { lesson: Lesson.of(name.value), signal: opening.begin(), isWhole: false };
+  opened = { trainingSet: TrainingSet.of(name.value), signal: opening.begin(), isWhole: false };
   clearErrors(byId("teach"));
   // The steps stay usable while they load, or the click that left the name's field would be lost.
-  showActions(opened.lesson, opened.signal);
-  switchTraining(opened.lesson, opened.signal);
+  showActions(opened.trainingSet, opened.signal);
+  switchTraining(opened.trainingSet, opened.signal);
   setUsable(true);
   return load();
 }
 
 function load() {
   const current = opened;
-  const { lesson, signal } = current;
+  const { trainingSet, signal } = current;
   return reporting(byId("teach-error"), async () => {
     if (!name.checkValidity()) refuse(`A model needs a name of ${name.title.toLowerCase()}.`);
-    rememberModel(lesson.name);
+    rememberModel(trainingSet.name);
     await loadClips(current);
     const models = await requestJson("models", { signal });
-    const stored = models.find((each) => each.name === lesson.name);
-    if (stored?.built_in) refuse(`${lesson.name} is built in and cannot be changed. Choose another name.`);
-    await offerRecipes(lesson.name, models, signal);
+    const stored = models.find((each) => each.name === trainingSet.name);
+    if (stored?.built_in) refuse(`${trainingSet.name} is built in and cannot be changed. Choose another name.`);
+    await offerRecipes(trainingSet.name, models, signal);
     await resumeTraining(stored);
     current.isWhole = true;
   });
 }
 
-async function loadClips({ lesson, signal }) {
-  const taught = await lesson.load(signal);
-  const others = taught.filter(({ model }) => model !== lesson.name);
+async function loadClips({ trainingSet, signal }) {
+  const taught = await trainingSet.load(signal);
+  const others = taught.filter(({ model }) => model !== trainingSet.name);
   const link = ({ model, examples }) =>
     element("a", { class: "chip", href: addressOf("teach", model) }, `${model} · ${count(examples, "clip")}`);
   fill(byId("teach-others"), others.length && ["Go on with", ...others.map(link)]);

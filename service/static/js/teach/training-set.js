@@ -9,13 +9,13 @@ import { labelText, quotedList } from "../wording.js";
 // Sending such a file again would not help.
 const FILE_FAULTS = ["unreadable_video", "no_video_track", "still_image", "clip_too_short", "limit_exceeded", "upload_too_large"];
 
-const lessons = new Map();
+const trainingSets = new Map();
 // One change at a time, which keeps them in order and leaves the server's workers free for others.
 const changes = new Queue();
 
-addEventListener("beforeunload", (event) => [...lessons.values()].some((lesson) => lesson.unsaved.length) && event.preventDefault());
+addEventListener("beforeunload", (event) => [...trainingSets.values()].some((each) => each.unsaved.length) && event.preventDefault());
 connection.addEventListener("back", () => {
-  for (const lesson of lessons.values()) for (const clip of lesson.clips) if (clip.error?.isUnreachable) lesson.send(clip);
+  for (const each of trainingSets.values()) for (const clip of each.clips) if (clip.error?.isUnreachable) each.send(clip);
 });
 
 // `key` stays the same through a clip's states.
@@ -28,16 +28,16 @@ const cleanLabel = (text) => text.normalize("NFC").trim().replace(/\s+/g, " ");
  * Dispatches `change`. A clip is an example's fields with a `state`, and is replaced rather than changed:
  * `waiting` and `failed` ones hold their `file`, as does a `removed` one, so that it can be put back.
  */
-export class Lesson extends EventTarget {
+export class TrainingSet extends EventTarget {
   /** An action without clips exists only here, since the server knows labels by their examples. */
   labels = new Set();
   clips = [];
   isLoaded = false;
 
-  /** A lesson outlives a change of the model's name, so that its uploads go on and nothing in it is lost. */
+  /** A training set outlives a change of the model's name, so that its uploads go on and nothing in it is lost. */
   static of(name) {
-    if (!lessons.has(name)) lessons.set(name, Object.assign(new Lesson(), { name, path: `models/${name}/examples` }));
-    return lessons.get(name);
+    if (!trainingSets.has(name)) trainingSets.set(name, Object.assign(new TrainingSet(), { name, path: `models/${name}/examples` }));
+    return trainingSets.get(name);
   }
 
   get unsaved() {
