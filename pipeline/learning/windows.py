@@ -70,7 +70,7 @@ def showing(track: Track, stretch: Stretch, length_s: float, count: int, speeds:
 
 
 def clear_of(track: Track, stretches: Sequence[Stretch], length_s: float, hop_s: float) -> list[slice]:
-    """The windows that hold at most a glimpse of any of the stretches."""
+    """The windows that barely overlap any of the stretches."""
     return [
         window
         for window in sliding(track.times_s, length_s, hop_s)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from pipeline import errors
-from pipeline.store import DEFAULT_MODEL, ModelStore, VersionId, model_store, write_built_in
+from pipeline.store import DEFAULT_MODEL, ModelStore, VersionId, catalog, model_store, write_built_in
 
 FIRST, SECOND = VersionId("falls", 1), VersionId("falls", 2)
 
@@ -118,7 +118,7 @@ def test_a_copy_under_another_name_with_windows_line_endings_still_loads(store):
 
 def test_built_ins_are_stable_read_only_and_seen_from_any_store(tmp_path, trained, monkeypatch):
     package = tmp_path / "package"
-    monkeypatch.setattr(model_store, "BUILT_IN_ROOT", package)
+    monkeypatch.setattr(catalog, "BUILT_IN_ROOT", package)
     version = write_built_in(DEFAULT_MODEL, trained, package)
     written = contents(package)
     write_built_in(DEFAULT_MODEL, trained, package)
@@ -153,7 +153,8 @@ def test_resolving_imports_no_heavy_library(store):
 def test_a_model_that_had_the_name_everyday_first_stays_its_owners(tmp_path, trained, monkeypatch):
     store = ModelStore(tmp_path)
     with monkeypatch.context() as before_it_was_reserved:
-        before_it_was_reserved.setattr(model_store, "BUILT_IN_NAMES", ())
+        for module in (catalog, model_store):
+            before_it_was_reserved.setattr(module, "BUILT_IN_NAMES", ())
         store.publish("everyday", trained)
     assert store.load(store.resolve("everyday")).recognizer.labels == trained.recognizer.labels
     assert store.publish("everyday", trained).version == 2
