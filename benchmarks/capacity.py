@@ -138,7 +138,7 @@ def repeated_jhmdb(data: Path, folder: Path, count: int) -> Path:
 
 def training_memory(card: Scorecard, data: Path, folder: Path, method: str) -> None:
     took_s, peak_mb = train(repeated_jhmdb(data, folder / "repeated", 2000), method)
-    name = f"Training `{method}` on 2,000 clips: peak memory of all processes"
+    name = f"Peak memory, training `{method}` on 2,000 clips"
     card.row(name, f"{peak_mb:.0f} MB, in {took_s:.0f} s", "under 1 GB", peak_mb < 1024)
 
 

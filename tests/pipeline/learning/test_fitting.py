@@ -80,3 +80,12 @@ def test_confidence_between_known_classes_matches_how_often_the_best_is_right():
     confidences = [calibration.probabilities(row, np.ones(3)).max() for row in logits]
     assert np.mean(confidences) == pytest.approx(np.mean(logits.argmax(axis=1) == classes), abs=0.02)
     assert calibration.probabilities(np.array([5.0, 0, 0]), np.full(3, 0.2)).max() < 0.1
+
+
+def test_sides_stay_apart_when_only_some_of_a_large_set_is_compared(monkeypatch):
+    monkeypatch.setattr("pipeline.learning.fitting._COMPARED_CLIPS", 5)
+    sides = {"a": ("walk", "left"), "b": ("walk", "right")}
+    recognizer = teach(sides, range(5))
+    for label, (action, facing) in sides.items():
+        verdict = recognizer.judge_runs(example(action, 5, facing).runs)
+        assert (verdict.label, verdict.confidence > 0.9) == (label, True)
