@@ -5,6 +5,7 @@ from pydantic import Field
 
 from pipeline.arrays import Bools, Floats, Ints, NamedArrays, principal_axes
 from pipeline.classifiers.interface import NO_CLASS, Scores, TrainableClassifier
+from pipeline.kernels import kernel
 from pipeline.parameters import Positive
 
 _ROUNDS, _ROWS_PER_ROUND = 4, 500
@@ -56,20 +57,30 @@ class RbfSvm(TrainableClassifier):
         }
 
     def prepare(self, arrays: NamedArrays) -> NamedArrays:
-        support = arrays["support"] * arrays["support_step"]
-        return {**arrays, "support_vectors": support, "support_squares": (support**2).sum(axis=1)}
+        """Most duals are zero, since a support vector serves one or two of the SVMs. So they are listed."""
+        support, (machines, members) = arrays["support"], np.nonzero(arrays["duals"])
+        return {
+            **arrays,
+            "support_squares": np.einsum("vd,vd,d->v", support, support, arrays["support_step"] ** 2),
+            "dual_ends": np.searchsorted(machines, np.arange(len(arrays["duals"])), side="right"),
+            "dual_members": members.astype(np.uint32),
+            "dual_values": arrays["duals"][machines, members],
+        }
 
     def score(self, arrays: NamedArrays, vectors: Floats) -> Scores:
         vectors = (vectors - arrays["rbf_centre"]) @ arrays["rbf_axes"]
-        kernel = self._kernel(vectors, arrays["support_vectors"], arrays["support_squares"])
-        margins, count = kernel @ arrays["duals"].T + arrays["biases"], int(arrays["class_count"][0])
+        margins, count = np.empty((len(vectors), len(arrays["duals"])), np.float32), int(arrays["class_count"][0])
+        for vector, row in zip(vectors, margins, strict=True):
+            products = _products(vector * arrays["support_step"], arrays["support"])
+            closeness = self._gaussian(products, vector @ vector, arrays["support_squares"])
+            row[:] = _weighted_sums(closeness, arrays["dual_ends"], arrays["dual_members"], arrays["dual_values"])
+        margins += arrays["biases"]
         return Scores(margins[:, :count], (margins[:, -count:] + 1) / 2)
 
     def examples(self, arrays: NamedArrays) -> tuple[Floats, Ints]:
         """The support vectors and their classes. Fitting on these alone gives the same SVMs again."""
-        return arrays["support"] * arrays["support_step"] @ arrays["rbf_axes"].T + arrays["rbf_centre"], arrays[
-            "support_classes"
-        ]
+        vectors = arrays["support"] * arrays["support_step"] @ arrays["rbf_axes"].T + arrays["rbf_centre"]
+        return vectors, arrays["support_classes"]
 
     def _fit_one(self, vectors: Floats, is_own: Bools) -> tuple[Floats, float]:
         from sklearn.svm import SVC  # Slower to import than the service is to start, and only training needs it.
@@ -98,10 +109,44 @@ class RbfSvm(TrainableClassifier):
         return every, bias
 
     def _kernel(self, vectors: Floats, others: Floats, other_squares: Floats) -> Floats:
-        exponents: Floats = (2 * self.gamma * vectors) @ others.T
-        exponents -= self.gamma * other_squares
-        exponents -= self.gamma * (vectors**2).sum(axis=1, keepdims=True)
-        return np.exp(exponents, out=exponents)
+        return self._gaussian(vectors @ others.T, (vectors**2).sum(axis=1, keepdims=True), other_squares)
+
+    def _gaussian(self, products: Floats, squares: Floats, other_squares: Floats) -> Floats:
+        """The kernel from dot products, which it overwrites."""
+        products *= 2 * self.gamma
+        products -= self.gamma * other_squares
+        products -= self.gamma * squares
+        return np.exp(products, out=products)
+
+
+@kernel
+def _products(vector: Floats, support: Ints) -> Floats:
+    """`support @ vector` in integers, which reads a quarter of the memory that floats would."""
+    if support.shape[1] != len(vector):
+        raise ValueError("The support vectors have another length than the projection gives.")
+    # The vector gets as many levels as 16 bits hold, and as keep each sum within 32.
+    step = np.float32(max(np.abs(vector).max() / 32_000, np.abs(vector).sum() / 2**23) + 1e-30)
+    levels, products = np.rint(vector / step).astype(np.int16), np.empty(len(support), np.float32)
+    for index in range(len(support)):
+        row, total = support[index], np.int32(0)
+        for axis in range(len(levels)):
+            total = np.int32(total + np.int32(row[axis]) * np.int32(levels[axis]))
+        products[index] = np.float32(total) * step
+    return products
+
+
+@kernel
+def _weighted_sums(values: Floats, ends: Ints, members: Ints, weights: Floats) -> Floats:
+    """A matrix in compressed sparse rows, times `values`."""
+    if len(members) and members.max() >= len(values):
+        raise ValueError("There are more duals than support vectors.")
+    sums, start = np.zeros(len(ends), np.float32), 0
+    for row, end in enumerate(ends):
+        total, own, own_weights = np.float32(0), members[start:end], weights[start:end]
+        for index in range(len(own)):
+            total += own_weights[index] * values[own[index]]
+        sums[row], start = total, end
+    return sums
 
 
 def _spread(rows: Ints, count: int) -> Ints:

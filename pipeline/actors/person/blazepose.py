@@ -1,27 +1,32 @@
 """BlazePose (Bazarevsky et al. 2020): a detector that places crops, and a network that finds the joints in one."""
 
-from math import atan2, cos, hypot, sin
+from math import atan2, cos, exp, hypot, sin
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from pipeline.actors.patches import halve
-from pipeline.actors.person.joints import MAIN
+from pipeline.actors.person.joints import MAIN, NAMES
 from pipeline.actors.person.runtime import Network
 from pipeline.actors.view import Box, Pose
 from pipeline.arrays import Array, Floats, Pixels
+from pipeline.kernels import kernel
 
-_DETECTOR = Network(
-    "pose_detection.tflite",
+DETECTOR = Network(
+    "pose_detection",
     "9ba9dd3d42efaaba86b4ff0122b06f29c4122e756b329d89dca1e297fd8f866c",
-    outputs=(0, 1),
+    outputs=(441, 429),
+    int8_start=36,
+    int8_ends=(367,),
     black=-1.0,
 )
-_LANDMARKS = Network(
-    "pose_landmark_full.tflite",
+LANDMARKS = Network(
+    "pose_landmark_full",
     "e9a5c5cb17f736fafd4c2ec1da3b3d331d6edbe8a0d32395855aeb2cdfd64b9f",
-    outputs=(0, 1, 3, 4),
+    outputs=(337, 342, 298, 339),
+    int8_start=205,
+    int8_ends=(219, 229, 254, 272, 300),
     black=0.0,
 )
 _DETECTOR_PX, _LANDMARKS_PX = 224, 256
@@ -34,7 +39,9 @@ _ANCHORS = np.concatenate(
 _CROP_MARGIN = 1.25
 _MIN_DETECTION = 0.35
 _BRIGHT, _MAX_GAIN = 160, 3.0
-_HEAT_PX, _HEAT_REACH = 64, np.arange(-3, 4)
+_HEAT_PX = 64
+_MAIN, _JOINTS, _POINTS = tuple(MAIN), len(NAMES), 39
+"""After the joints, the network gives the two points of `Crop.aligned`, and four that are not used."""
 
 
 class Crop(NamedTuple):
@@ -93,36 +100,64 @@ class Detection(NamedTuple):
 
 def estimate_pose(colour: Pixels, crop: Crop) -> Estimate:
     """The joints of whoever fills the crop. The confidence is the network's score that someone does."""
-    landmarks, presence, heat, world = _LANDMARKS.run(_cut(colour, crop, _LANDMARKS_PX, cv2.BORDER_REPLICATE))
-    landmarks, world = landmarks.reshape(-1, 5), world.reshape(-1, 3)[:33].astype(np.float64)
-    places, peaks = _refine(landmarks[:35, :2] / _LANDMARKS_PX, heat)
-    points = crop.to_frame(places)
-    world[:, :2] = world[:, :2] @ crop.rotation.T
-    is_inside = ((points[:33] >= 0) & (points[:33] <= colour.shape[1::-1])).all(axis=1)
-    visibility = _sigmoid(landmarks[:33, 3]) * np.where(is_inside, 1.0, 0.1)
+    landmarks, presence, heat, world = LANDMARKS.run(landmarks_input(colour, crop))
+    points, world, visibility, clarity = _read_joints(landmarks, heat, world, Crop(*map(float, crop)), colour.shape[:2])
+    pose = Pose(points[:_JOINTS], world, visibility, float(presence[0]))
+    return Estimate(pose, Crop.aligned(points[_JOINTS], points[_JOINTS + 1]), clarity)
+
+
+@kernel
+def _read_joints(
+    landmarks: Floats, heat: Floats, world: Floats, crop: Crop, shape: tuple[int, ...]
+) -> tuple[Floats, Floats, Floats, float]:
+    """The network's outputs for a crop, as points in the frame, points in metres, visibilities and clarity."""
+    if heat.shape != (_HEAT_PX, _HEAT_PX, _POINTS) or len(landmarks) != 5 * _POINTS or len(world) != 3 * _POINTS:
+        raise ValueError("These are not the pose network's outputs.")
+    (x, y, side, angle), (rows, columns) = crop, shape
+    points, metres, visibility = np.empty((_JOINTS + 2, 2)), np.empty((_JOINTS, 3)), np.empty(_JOINTS)
     # Half a joint of low heat is added, so that one or two lucky joints cannot make a clear pose.
-    clarity = float((visibility[MAIN] @ peaks[MAIN] + 0.15) / (visibility[MAIN].sum() + 0.5))
-    pose = Pose(points[:33], world, visibility, float(presence[0]))
-    return Estimate(pose, Crop.aligned(points[33], points[34]), clarity)
+    clarity, weight, cosine, sine = 0.15, 0.5, cos(angle), sin(angle)
+    for joint in range(len(points)):
+        across, down, peak = _refine(heat[..., joint], landmarks[5 * joint], landmarks[5 * joint + 1])
+        across, down = side * (across - 0.5), side * (down - 0.5)
+        points[joint] = at_x, at_y = x + cosine * across - sine * down, y + sine * across + cosine * down
+        if joint < _JOINTS:
+            across, down, away = world[3 * joint], world[3 * joint + 1], world[3 * joint + 2]
+            metres[joint] = cosine * across - sine * down, sine * across + cosine * down, np.float64(away)
+            is_inside = 0 <= at_x <= columns and 0 <= at_y <= rows
+            visibility[joint] = _sigmoid(landmarks[5 * joint + 3]) * (1.0 if is_inside else 0.1)
+            if joint in _MAIN:
+                clarity, weight = clarity + visibility[joint] * peak, weight + visibility[joint]
+    return points, metres, visibility, clarity / weight
 
 
-def _refine(places: Floats, heat: Floats) -> tuple[Floats, Floats]:
-    """Each place moved to the centre of the heat around it, as MediaPipe does, and the heat right beside it."""
-    cells = (places * _HEAT_PX).astype(int)[:, :, None] + _HEAT_REACH
-    within = cells.clip(0, _HEAT_PX - 1)
-    is_real = cells == within
-    near = _sigmoid(heat[within[:, 1, :, None], within[:, 0, None, :], np.arange(len(places))[:, None, None]])
-    near *= is_real[:, 1, :, None] & is_real[:, 0, None, :]
-    profiles = np.stack([near.sum(axis=1), near.sum(axis=2)], axis=1) + 1e-9
-    centres = (profiles * cells).sum(axis=2) / profiles.sum(axis=2) / _HEAT_PX
-    is_hot = near.max(axis=(1, 2)) >= 0.5
-    return np.where(is_hot[:, None], centres, places), near[:, 2:5, 2:5].max(axis=(1, 2))
+@kernel
+def _refine(heat: Floats, x_px: float, y_px: float) -> tuple[float, float, float]:
+    """A joint moved to the centre of the heat around it, as MediaPipe does, and the heat right beside it.
+
+    The result runs from 0 to 1 across the crop.
+    """
+    x, y = x_px / _LANDMARKS_PX, y_px / _LANDMARKS_PX
+    at_column, at_row = int(x * _HEAT_PX), int(y * _HEAT_PX)
+    total = columns = rows = hottest = peak = 0.0
+    for row in range(max(at_row - 3, 0), min(at_row + 4, _HEAT_PX)):
+        for column in range(max(at_column - 3, 0), min(at_column + 4, _HEAT_PX)):
+            value = _sigmoid(heat[row, column])
+            total, columns, rows, hottest = (
+                total + value,
+                columns + value * column,
+                rows + value * row,
+                max(hottest, value),
+            )
+            if abs(row - at_row) <= 1 and abs(column - at_column) <= 1:
+                peak = max(peak, value)
+    return (columns / total / _HEAT_PX, rows / total / _HEAT_PX, peak) if hottest >= 0.5 else (x, y, peak)
 
 
 def detect_people(colour: Pixels, region: Crop) -> list[Detection]:
     """Each person whose head is in the region, the surest first."""
-    boxes, logits = _DETECTOR.run(_cut(colour, region, _DETECTOR_PX, cv2.BORDER_CONSTANT))
-    scores = _sigmoid(logits[:, 0])
+    boxes, logits = DETECTOR.run(detector_input(colour, region))
+    scores = 0.5 + 0.5 * np.tanh(logits[:, 0].astype(np.float64) / 2)
     kept = np.flatnonzero(scores > _MIN_DETECTION)
     scores, boxes = scores[kept], boxes[kept].reshape(-1, 6, 2) / _DETECTOR_PX
     head_sides, points = boxes[:, 1, 0], boxes[:, [0, 2, 3]] + _ANCHORS[kept, None]
@@ -134,6 +169,14 @@ def detect_people(colour: Pixels, region: Crop) -> list[Detection]:
         people.append(Detection(float(scores[best]), head, Crop.aligned(hips, top)))
         scores[is_same] = 0
     return people
+
+
+def landmarks_input(colour: Pixels, crop: Crop) -> Pixels:
+    return _cut(colour, crop, _LANDMARKS_PX, cv2.BORDER_REPLICATE)
+
+
+def detector_input(colour: Pixels, region: Crop) -> Pixels:
+    return _cut(colour, region, _DETECTOR_PX, cv2.BORDER_CONSTANT)
 
 
 def _cut(colour: Pixels, crop: Crop, side_px: int, border: int) -> Pixels:
@@ -153,5 +196,6 @@ def _cut(colour: Pixels, crop: Crop, side_px: int, border: int) -> Pixels:
     return rgb
 
 
-def _sigmoid(logits: Floats) -> Floats:
-    return 0.5 + 0.5 * np.tanh(logits.astype(np.float64) / 2)
+@kernel
+def _sigmoid(logit: float) -> float:
+    return 1 / (1 + exp(-max(logit, -30.0)))

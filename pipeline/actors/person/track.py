@@ -1,68 +1,26 @@
 """One person's poses over the last second or so."""
 
-from dataclasses import dataclass, replace
-from functools import cached_property, reduce
+from dataclasses import replace
+from functools import reduce
 from math import dist, exp, hypot, inf, log
 
-import cv2
 import numpy as np
 
-from pipeline.actors.patches import cut_patch
 from pipeline.actors.person.blazepose import Estimate
-from pipeline.actors.person.body import (
-    body_box,
-    body_centre,
-    body_length,
-    clothing,
-    is_in_frame,
-    labelled_distance,
-    turned,
-)
-from pipeline.actors.person.joints import HIPS, MAIN, TRUNK
+from pipeline.actors.person.body import body_box, faces_other_way, is_in_frame, limb_shift, turned
+from pipeline.actors.person.joints import HIPS, TRUNK
 from pipeline.actors.person.parameters import PersonParameters
+from pipeline.actors.person.sample import Sample, body_flow, steady_course
 from pipeline.actors.view import Box, FramePair, Pose, View
-from pipeline.arrays import Array, Floats, Pixels
+from pipeline.arrays import Floats
 from pipeline.video.frame import Frame
 
-_FLOW_PX = 64
 _REST_S = 0.5
 _PASSING_S = 1.5
 _OTHER_CLOTHES = 100
 """The difference in colour levels that alone rules out that two poses are of one person."""
 _TURN_PASSES = 3
 """The network must say this many times in a row that someone faces the other way."""
-
-
-@dataclass
-class Sample:
-    """A person in one frame."""
-
-    pair: FramePair
-    pose: Pose
-    box: Box
-    length: float
-    is_resting: bool = False
-    is_seen: bool = True
-
-    @classmethod
-    def of(cls, pair: FramePair, pose: Pose, is_resting: bool = False) -> "Sample":
-        box = body_box(pose, pair.frame.grey.shape)
-        return cls(pair, pose, box, min(max(body_length(pose), 0.8 * box.long_side), 2 * box.long_side), is_resting)
-
-    @property
-    def time_s(self) -> float:
-        return self.pair.frame.time_s
-
-    @property
-    def colour(self) -> Pixels:
-        assert self.pair.frame.colour is not None
-        return self.pair.frame.colour
-
-    @cached_property
-    def place(self) -> tuple[float, float]:
-        """The middle of the body, in coordinates that stay put while the camera moves."""
-        x, y = body_centre(self.pose, self.box)
-        return x + self.pair.drift_x, y + self.pair.drift_y
 
 
 class Track:
@@ -86,9 +44,11 @@ class Track:
         """The last pass did not find them."""
         self.recoveries, self.recovered_s = 0, -inf
         """The attempts to find a better pose since the last clear one, and the time of the latest."""
-        self._clothing = _clothing(self.latest)
+        self._clothing = self.latest.clothing.copy()
         self.velocity: Floats = np.zeros(2)
         self._is_fast = False
+        self._limb_speed, self._limb_flow = inf, 0.0
+        """In body lengths: how fast the limbs moved between the last two passes, and how far they flowed since."""
         self._carried = self._passes = self._contradictions = 0
 
     @property
@@ -97,12 +57,13 @@ class Track:
 
     @property
     def is_due(self) -> bool:
-        """Whether the latest frame needs a pass. The longer someone has kept still, the longer they can wait."""
+        """Whether the latest frame needs a pass. The slower someone moves, the longer they can wait."""
         parameters, time_s = self._parameters, self.latest.time_s
-        interval_s = min(
-            max(abs(time_s - self.moved_s) / 2, parameters.moving_interval_s), parameters.resting_interval_s
-        )
-        return self._is_fast or abs(time_s - self.tried_s) >= interval_s
+        waited_s, still_s = abs(time_s - self.tried_s), abs(time_s - self.moved_s)
+        is_sure = self.number and not self.is_lost and self.apart and self.apart.time_s >= self.tried_s
+        is_slow = is_sure and max(self._limb_speed * waited_s, self._limb_flow) < parameters.max_limb_shift
+        interval_s = parameters.slow_interval_s if is_slow else parameters.moving_interval_s
+        return self._is_fast or waited_s >= min(max(still_s / 2, interval_s), parameters.resting_interval_s)
 
     def carry(self, pair: FramePair, moving: list[Box]) -> None:
         """Take the last pose into the next frame, as far as the picture under it moved."""
@@ -118,7 +79,8 @@ class Track:
         if not last.is_seen or self._is_passing(last):
             self._is_fast = False
         elif self.motion or pair.camera is not None:
-            shift = _flow(last, pair.frame, shift)
+            shift, limbs = body_flow(last, pair.frame, shift)
+            self._limb_flow += (limbs + abs(shift[1] - camera[1])) / last.length
             self.velocity += ((shift - camera) / step_s - self.velocity) * (1 - exp(-abs(step_s) / 0.4))
             self._is_fast = abs((shift[1] - camera[1]) / step_s) > self._parameters.fast_speed * last.length
         else:
@@ -137,6 +99,8 @@ class Track:
         carried = self.latest
         pose, has_turned = self._facing(estimate.pose)
         before = turned(carried.pose) if has_turned else carried.pose
+        if elapsed_s := abs(carried.time_s - self.measured_s):
+            self._limb_speed, self._limb_flow = limb_shift(before, pose) / (carried.length * elapsed_s), 0.0
         start = len(self.samples) - min(self._carried, len(self.samples))
         between = [index for index in range(start, len(self.samples) - 1) if self.samples[index].time_s > settled_s]
         for count, index in enumerate(between, 1):
@@ -156,7 +120,7 @@ class Track:
         margin = estimate.clarity - self._parameters.min_clarity + 0.1 * self._is_walking_across()
         self.evidence = 0.8 * self.evidence + max(margin, -0.04)
         if self.apart and carried.time_s - self.apart.time_s < _REST_S / 2:
-            self._clothing += max(0.1, 1 / (self._passes + 2)) * (_clothing(self.latest) - self._clothing)
+            self._clothing += max(0.1, 1 / (self._passes + 2)) * (self.latest.clothing - self._clothing)
         self._carried, self._passes = 0, self._passes + 1
 
     def mismatch(self, found: Sample) -> float:
@@ -164,7 +128,7 @@ class Track:
         last = self.latest
         unknown_s = found.time_s - self.measured_s
         reach = max(last.length, found.length) * min(0.6 + unknown_s, 1.5)
-        colours = float(np.abs(_clothing(found) - self._clothing).mean()) / _OTHER_CLOTHES
+        colours = float(np.abs(found.clothing - self._clothing).mean()) / _OTHER_CLOTHES
         distance = dist(last.place, found.place)
         if self.apart and self._is_passing(last):
             distance = dist(self.apart.place + self.velocity * (found.time_s - self.apart.time_s), found.place)
@@ -199,7 +163,7 @@ class Track:
     def _facing(self, pose: Pose) -> tuple[Pose, bool]:
         """The pose with a passing swap of left and right undone, and whether a lasting one was accepted."""
         carried = self.latest
-        if labelled_distance(carried.pose, turned(pose), TRUNK) > 0.5 * labelled_distance(carried.pose, pose, TRUNK):
+        if not faces_other_way(carried.pose, pose):
             self._contradictions = 0
             return pose, False
         self._contradictions += 1
@@ -220,17 +184,10 @@ class Track:
             return None
         end_s = max(time_s + self._parameters.look_ahead_s, self.samples[0].time_s + self._parameters.look_back_s)
         near = [sample for sample in self.samples if sample.is_seen and sample.time_s <= end_s + 1e-6]
-        rows = np.array([(sample.time_s - time_s, *sample.place, sample.length) for sample in near])
-        mean = rows.mean(axis=0)
-        times, places, size = rows[:, 0] - mean[0], rows[:, 1:3] - mean[1:3], float(mean[3])
-        speed = times @ places / max(times @ times, 1e-9)
-        # Travel is motion that a straight line explains. Swaying, bending and jumping on the spot are not.
-        explained = speed**2 * (times @ times) / ((places**2).sum(axis=0) + len(times) * (0.015 * size) ** 2)
-        speed *= np.clip((explained - 0.5) / 0.3, 0, 1)
-        x, y = (mean[1:3] - speed * mean[0] - (pair.drift_x, pair.drift_y)).tolist()
-        speed_x, speed_y = speed.tolist()
+        x, y, size, speed_x, speed_y = steady_course(near, time_s)
+        x, y = x - pair.drift_x, y - pair.drift_y
         columns = pair.frame.grey.shape[1]
-        is_cut_off = speed_x != 0 and not 0.1 * size < now.pose.points[HIPS, 0].mean() < columns - 0.1 * size
+        is_cut_off = speed_x != 0 and not 0.1 * size < sum(now.pose.points[HIPS, 0]) / 2 < columns - 0.1 * size
         is_resting = all(sample.is_resting for sample in near if sample.time_s >= time_s)
         return View(self.number, pair, x, y, size, speed_x, now.box, False, speed_y, is_cut_off, is_resting, now.pose)
 
@@ -243,21 +200,3 @@ def motion_at(box: Box, moving: list[Box]) -> Box | None:
 def _moved(box: Box, shift: Floats, frame: Frame) -> Box:
     low = np.clip(box[:2] + shift, 0, np.subtract(frame.grey.shape[::-1], 1))
     return Box(*low.tolist(), *np.clip(box[2:] + shift, low + 1, frame.grey.shape[::-1]).tolist())
-
-
-def _clothing(sample: Sample) -> Floats:
-    return clothing(sample.pose, sample.colour)
-
-
-def _flow(sample: Sample, frame: Frame, expected: Floats) -> Floats:
-    """How far the body moved from the sample's frame to this one: the median flow of its joints and trunk."""
-    pose, (x, y), side = sample.pose, sample.box.centre, 1.6 * max(sample.box.long_side, 8)
-    before = cut_patch(sample.pair.frame.grey, x, y, side, _FLOW_PX)
-    after = cut_patch(frame.grey, x + expected[0], y + expected[1], side, _FLOW_PX)
-    trunk = pose.points[TRUNK]
-    points = np.vstack([pose.points[MAIN][pose.visibility[MAIN] > 0.5], (trunk + trunk.mean(axis=0)) / 2])
-    starts = ((points - (x, y)) * (_FLOW_PX / side) + (_FLOW_PX - 1) / 2).astype(np.float32)
-    ends: Array
-    ends, status, _ = cv2.calcOpticalFlowPyrLK(before, after, starts, starts.copy(), winSize=(8, 8), maxLevel=2)
-    shifts = (ends - starts)[status.ravel() == 1]
-    return expected + np.median(shifts, axis=0) * (side / _FLOW_PX) if len(shifts) else expected

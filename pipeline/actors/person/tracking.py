@@ -10,8 +10,9 @@ from pipeline.actors.person.blazepose import Estimate, estimate_pose
 from pipeline.actors.person.body import is_found, is_in_frame, is_same_body
 from pipeline.actors.person.joints import HIPS
 from pipeline.actors.person.parameters import PersonParameters
+from pipeline.actors.person.sample import Sample
 from pipeline.actors.person.search import Search
-from pipeline.actors.person.track import Sample, Track, motion_at
+from pipeline.actors.person.track import Track, motion_at
 from pipeline.actors.view import Box, FramePair, View
 
 _COAST_S = 0.8

@@ -1,6 +1,7 @@
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from itertools import pairwise
 
 import cv2
@@ -8,7 +9,7 @@ import numpy as np
 import pytest
 
 from pipeline.actors.person import joints, runtime
-from pipeline.actors.person.blazepose import Crop, Estimate, estimate_pose
+from pipeline.actors.person.blazepose import LANDMARKS, Crop, Estimate, estimate_pose
 from pipeline.actors.person.body import turned
 from pipeline.actors.person.finder import PersonFinder
 from pipeline.actors.person.track import Track
@@ -226,7 +227,7 @@ def test_a_missing_or_damaged_network_is_explained(tmp_path, monkeypatch, conten
     if content:
         (tmp_path / "pose.tflite").write_bytes(content)
     with pytest.raises(WeightsError, match=f"{cause}.*Install actrec again"):
-        runtime.Network("pose.tflite", "0" * 64, outputs=(0,), black=0).run(np.zeros((4, 4, 3), np.uint8))
+        replace(LANDMARKS, name="pose").run(np.zeros((4, 4, 3), np.uint8))
 
 
 def test_loading_the_networks_prints_nothing():
