@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from pipeline.arrays import Array, Floats, Pixels
+from pipeline.video.canvas import halve
 
 
 def cut_patch(image: Pixels, x: float, y: float, side: float, patch_px: int, camera: Floats | None = None) -> Pixels:
@@ -30,9 +31,3 @@ def cut_patch(image: Pixels, x: float, y: float, side: float, patch_px: int, cam
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     patch: Array = cv2.warpAffine(source, matrix, (patch_px, patch_px), flags=flags, borderMode=cv2.BORDER_REPLICATE)
     return patch
-
-
-def halve(image: Array) -> Array:
-    """Mean of each 2x2 block. An odd last row or column is dropped, which keeps OpenCV on its fast path."""
-    rows, columns = image.shape[0] // 2, image.shape[1] // 2
-    return cv2.resize(image[: 2 * rows, : 2 * columns], (columns, rows), interpolation=cv2.INTER_AREA)

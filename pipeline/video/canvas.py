@@ -4,8 +4,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import cv2
+import numpy as np
 
 from pipeline.arrays import Array, Pixels
+from pipeline.kernels import kernel
 from pipeline.video.frame import Frame, FrameParameters
 
 
@@ -34,13 +36,32 @@ class Orientation:
         return pixels
 
 
+def halve(pixels: Array) -> Array:
+    """Mean of each 2x2 block. An odd last row or column is dropped, which keeps OpenCV on its fast path."""
+    if pixels.ndim == 2 and pixels.dtype == np.uint8 and pixels.flags.c_contiguous:
+        return _halve_grey(pixels)
+    rows, columns = pixels.shape[0] // 2, pixels.shape[1] // 2
+    return cv2.resize(pixels[: 2 * rows, : 2 * columns], (columns, rows), interpolation=cv2.INTER_AREA)
+
+
+@kernel
+def _halve_grey(grey: Pixels) -> Pixels:
+    """The same result as OpenCV's, in about a third of the time."""
+    half = np.empty((grey.shape[0] // 2, grey.shape[1] // 2), np.uint8)
+    for row in range(len(half)):
+        upper, lower, target = grey[2 * row], grey[2 * row + 1], half[row]
+        for i in range(len(target)):
+            above, below = np.uint16(upper[2 * i]) + upper[2 * i + 1], np.uint16(lower[2 * i]) + lower[2 * i + 1]
+            target[i] = np.uint16(above + below + np.uint16(2)) >> 2
+    return half
+
+
 def shrink(pixels: Array, size: Size) -> Array:
     """Resize by area. Returns `pixels` itself if it has that size already."""
     height, width = pixels.shape[:2]
-    # OpenCV halves exactly several times faster than it scales by any other factor, so an odd edge is dropped.
+    # Halving is several times faster than scaling by any other factor.
     while width >= 2 * size.width and height >= 2 * size.height:
-        width, height = width // 2, height // 2
-        pixels = cv2.resize(pixels[: 2 * height, : 2 * width], (width, height), interpolation=cv2.INTER_AREA)
+        pixels, width, height = halve(pixels), width // 2, height // 2
     if (width, height) == size:
         return pixels
     reducing = width >= size.width and height >= size.height

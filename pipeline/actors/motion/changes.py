@@ -11,16 +11,18 @@ from pipeline.actors.motion.blobs import Blob, find_blobs, join_fragments
 from pipeline.actors.motion.camera import fit_camera, fit_lighting
 from pipeline.actors.motion.parameters import MotionParameters
 from pipeline.actors.motion.rain import count_streaks, without_glints, without_streaks
-from pipeline.actors.patches import halve
 from pipeline.actors.view import Box, FramePair
 from pipeline.arrays import Floats, Pixels
 from pipeline.kernels import kernel
+from pipeline.video.canvas import halve
 from pipeline.video.frame import Frame
 from pipeline.video.levels import stretch
 
 _BLACK = 16
 _STILL_SLIP_PX, _WARPED_SLIP_PX = 0.1, 0.3
 """How far an edge may slip unnoticed, with a still camera and after its motion was undone."""
+_CROWD_CHECK = 4
+"""In a crowd, the camera is checked on every so many frames."""
 _FEWEST_STREAKS = 4
 _RAIN_CHECK_S = 0.3
 _RAIN_DOUBTED_S, _RAIN_LASTS_S = 0.7, 5.0
@@ -69,6 +71,8 @@ class ChangeDetector:
         self._recent: deque[_Seen] = deque()
         self._suspicion = 0
         """For how many more frames to look for camera motion even without a sign of it."""
+        self._crowd_coverage = 0.0
+        """Change over this much of the picture was lately a crowd's, and not the camera's."""
         self._rain_until_s = self._rain_check_s = -inf
         self._glinting: Pixels
         """In rain, the latest overview before its glints were removed."""
@@ -156,15 +160,17 @@ class ChangeDetector:
     def _compare(self, previous: Pixels, current: Pixels) -> tuple[Floats, Floats | None, _Lighting]:
         lighting = gain, bias, noise = fit_lighting(previous, current)
         self._suspicion -= 1
+        rows, coverage = None, 0.0
         if noise < 2 and self._suspicion < 0:
             rows, coverage = self._with_still_camera(previous, current, lighting)
-            if coverage < 0.3:
+            if coverage < 0.3 or (coverage < self._crowd_coverage and self._suspicion % _CROWD_CHECK):
                 return rows, None, lighting
         relit = previous if abs(gain - 1) < 0.01 and abs(bias) < 2 else stretch(previous, gain, bias)
         camera = fit_camera(relit, current)
         if camera is None:
-            return self._with_still_camera(previous, current, lighting)[0], None, lighting
-        self._suspicion = 6
+            self._crowd_coverage = coverage + 0.1
+            return self._with_still_camera(previous, current, lighting)[0] if rows is None else rows, None, lighting
+        self._suspicion, self._crowd_coverage = 6, 0.0
         # Where the older frame has nothing to show, the newer one stays in place and so counts as unchanged.
         aligned = stretch(current, 1 / max(gain, 0.05), -bias / max(gain, 0.05))
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP

@@ -6,7 +6,7 @@ from math import ceil
 import cv2
 import numpy as np
 
-from pipeline.arrays import Array, Pixels
+from pipeline.arrays import Array, Bools, Floats, Pixels
 from pipeline.video.frame import Frame
 
 _WIDEST_STREAK, _WIDEST_CLUSTER, _NEAR = 0.022, 0.06, 0.05
@@ -24,13 +24,21 @@ def count_streaks(one: Pixels, other: Pixels) -> int:
     places = []
     for picture, rest in ((one, other), (other, one)):
         surroundings = cv2.max(_opened(picture, _WIDEST_CLUSTER), cv2.dilate(rest, _square(rest, _NEAR)))
-        marks = (cv2.subtract(picture, surroundings) > _FAINTEST).view(np.uint8)
-        _, _, sizes, centres = cv2.connectedComponentsWithStats(marks)
-        places.append(centres[1:][sizes[1:, cv2.CC_STAT_AREA] > 2])
-    if min(map(len, places)) < 2:
-        return 0
+        places.append(_centres(cv2.subtract(picture, surroundings) > _FAINTEST))
+        if len(places[-1]) < 2:
+            return 0
     both = np.concatenate(places)
     return len(both) if (both.std(axis=0) > _SPREAD * np.array(one.shape[::-1])).all() else 0
+
+
+def _centres(marks: Bools) -> Floats:
+    """Of each mark of more than two pixels. Marks are few, and OpenCV's own statistics would visit every pixel."""
+    at = np.flatnonzero(marks)
+    labels = cv2.connectedComponents(marks.view(np.uint8))[1].ravel()[at]
+    rows, columns = np.divmod(at, marks.shape[1])
+    areas, sums = np.bincount(labels), np.column_stack([np.bincount(labels, each) for each in (columns, rows)])
+    centres: Floats = sums[areas > 2] / areas[areas > 2, None]
+    return centres
 
 
 def without_streaks(frame: Frame) -> Frame:

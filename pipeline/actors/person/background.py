@@ -6,9 +6,9 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from pipeline.actors.patches import halve
 from pipeline.actors.view import Box, FramePair
 from pipeline.arrays import Array, Floats
+from pipeline.video.canvas import halve
 
 _SHORT_SIDE_PX = 135
 _INTERVAL_S, _LEARNING_RATE = 0.5, 0.1

@@ -6,12 +6,12 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from pipeline.actors.patches import halve
 from pipeline.actors.person.joints import MAIN, NAMES
 from pipeline.actors.person.runtime import Network
 from pipeline.actors.view import Box, Pose
 from pipeline.arrays import Array, Floats, Pixels
 from pipeline.kernels import kernel
+from pipeline.video.canvas import halve
 
 DETECTOR = Network(
     "pose_detection",
