@@ -1,6 +1,7 @@
 """What a way of finding actors supplies to the pipeline."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from typing import ClassVar
 
 from pipeline.actors.view import Box, Pose, View
@@ -43,3 +44,9 @@ class ActorFinder(Part, ABC):
     @abstractmethod
     def tracker(self) -> ActorTracker:
         """A new one, for one video."""
+
+    def warm_up(self, frames: Sequence[Frame]) -> None:
+        """Run every compiled loop once, on frames in which something moves."""
+        tracker = self.tracker()
+        for frame in frames:
+            tracker.push(frame)

@@ -1,9 +1,12 @@
 """One actor at one instant: what every actor finder gives, and every kind of features reads."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import NamedTuple
 
-from pipeline.arrays import Floats
+import numpy as np
+
+from pipeline.arrays import Floats, Pixels
 from pipeline.video.frame import Frame
 
 
@@ -87,6 +90,17 @@ class FramePair:
     drift_x: float = 0.0
     drift_y: float = 0.0
     """Added to a point in `frame`, gives coordinates that stay put while the camera shakes."""
+
+    def without_pictures(self) -> "FramePair":
+        """For what outlives the need for pixels. The frames keep their times and sizes, and are black."""
+        black = _black(self.frame.grey.shape)
+        frame, previous = (Frame(one.time_s, black, None, one.displayed_per_px) for one in (self.frame, self.previous))
+        return replace(self, frame=frame, previous=previous)
+
+
+@lru_cache(maxsize=8)
+def _black(shape: tuple[int, ...]) -> Pixels:
+    return np.broadcast_to(np.uint8(0), shape)
 
 
 @dataclass(frozen=True, slots=True)

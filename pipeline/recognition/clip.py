@@ -129,9 +129,7 @@ def warm_up(model: Model) -> None:
 def try_out(recognizer: Recognizer) -> Verdict:
     """The verdict on a made-up actor. It fails if the learned arrays do not fit the settings."""
     frames, describer = list(_sliding_bar()), recognizer.method.all_features.describer()
-    tracker = recognizer.method.actors.tracker()
-    for frame in frames:
-        tracker.push(frame)
+    recognizer.method.actors.warm_up(frames)
     # A person finder sees nobody in these frames, so the views are made up as well.
     joints = np.random.default_rng(0).normal(size=(len(NAMES), 3))
     pose, steps = Pose(10 * joints[:, :2], joints, np.ones(len(NAMES)), 1.0), []

@@ -1,13 +1,20 @@
 """Frames in, a view of each person out, a fraction of a second later."""
 
 from collections import deque
+from collections.abc import Sequence
 from math import inf
+
+import numpy as np
 
 from pipeline.actors.interface import ActorFinder, ActorTracker
 from pipeline.actors.motion.changes import ChangeDetector
+from pipeline.actors.person.blazepose import Crop, estimate_pose
+from pipeline.actors.person.body import is_same_body
 from pipeline.actors.person.parameters import PersonParameters
+from pipeline.actors.person.sample import steady_course
+from pipeline.actors.person.track import Track
 from pipeline.actors.person.tracking import Moment, PoseTracker
-from pipeline.actors.view import Box, Pose, View
+from pipeline.actors.view import Box, FramePair, Pose, View
 from pipeline.video.frame import Frame
 
 
@@ -20,6 +27,19 @@ class PersonFinder(PersonParameters, ActorFinder):
 
     def tracker(self) -> ActorTracker:
         return PersonTracker(self)
+
+    def warm_up(self, frames: Sequence[Frame]) -> None:
+        """Nobody need be in the frames, so whatever pose the network imagines there is followed."""
+        super().warm_up(frames)
+        first, second, third = frames[:3]
+        assert second.colour is not None
+        whole = Box(0, 0, second.grey.shape[1], second.grey.shape[0])
+        estimate = estimate_pose(second.colour, Crop.around(whole, 1.0))
+        track, pair = Track(FramePair(second, first), estimate, self), FramePair(third, second, np.eye(2, 3))
+        track.carry(pair, [whole])
+        track.correct(estimate, -inf)
+        is_same_body(estimate.pose, estimate.pose, 0.0)
+        steady_course(track.samples, third.time_s)
 
 
 class PersonTracker(ActorTracker):

@@ -173,9 +173,13 @@ class Track:
         self._contradictions = 0
         return pose, True
 
-    def forget(self, before_s: float) -> None:
-        while len(self.samples) > 1 and self.samples[0].time_s < before_s:
+    def forget(self, settled_s: float) -> None:
+        """Samples before this time are needed only for the course, and only for `look_back_s`."""
+        while len(self.samples) > 1 and self.samples[0].time_s < settled_s - self._parameters.look_back_s:
             del self.samples[0]
+        for sample in self.samples[:-1] if self.number else ():
+            if sample.time_s < settled_s and sample.pair.frame.colour is not None:
+                sample.pair = sample.pair.without_pictures()
 
     def view(self, pair: FramePair) -> View | None:
         time_s = pair.frame.time_s

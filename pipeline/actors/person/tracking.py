@@ -74,7 +74,7 @@ class PoseTracker:
     def release(self, pair: FramePair) -> list[View]:
         self._settled_s, tracks = pair.frame.time_s, self.tracks + self._ended
         for track in tracks:
-            track.forget(self._settled_s - self._parameters.look_back_s)
+            track.forget(self._settled_s)
         self._ended = [track for track in self._ended if track.latest.time_s > self._settled_s]
         views = sorted(filter(None, (track.view(pair) for track in tracks)), key=lambda view: -view.size)
         return views[: self._parameters.max_people]

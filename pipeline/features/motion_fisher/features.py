@@ -106,9 +106,9 @@ class MotionFisher(PatchFlow, Features):
 
     def embed(self, arrays: NamedArrays, pooled: Floats) -> Floats:
         gradients = fisher.fisher_gradients(arrays, pooled.reshape(2, CHANNELS, self.components, -1))
-        rooted = np.copysign(np.sqrt(np.abs(gradients)), gradients)
-        rooted /= np.sqrt(np.abs(gradients[0]).sum(axis=(1, 2), keepdims=True) + 1e-12)
-        rooted *= np.sqrt(np.array(self.channel_shares, np.float32))[:, None, None]
+        sizes = np.abs(gradients)
+        sizes *= (np.array(self.channel_shares, np.float32) / (sizes[0].sum(axis=(1, 2)) + 1e-12))[:, None, None]
+        rooted = np.copysign(np.sqrt(sizes, out=sizes), gradients, out=sizes)
         trend = rooted[1, ..., : self.dimensions + 3] * self.order_weight
         return np.concatenate([rooted[0].ravel(), trend.ravel()])
 

@@ -70,10 +70,26 @@ def sufficient_statistics(arrays: NamedArrays, channel: int, terms: Floats, weig
 
 def fisher_gradients(arrays: NamedArrays, statistics: Floats) -> Floats:
     """Gradients by mean and by variance from (..., channel, component, term) statistics."""
-    means, variances = arrays["means"], arrays["variances"]
-    dimensions = means.shape[-1]
-    first, second, mass = statistics[..., :dimensions], statistics[..., dimensions:-1], statistics[..., -1:]
-    by_mean = (first - mass * means) / np.sqrt(variances)
-    by_variance = (second - 2 * first * means + mass * (means**2 - arrays["spreads"])) / variances * 0.5**0.5
-    gradients: Floats = np.concatenate([by_mean, by_variance], axis=-1) / np.sqrt(arrays["priors"])[..., None]
+    *leading, terms = statistics.shape
+    tables = (arrays[name].reshape(-1, terms // 2) for name in ("means", "variances", "spreads"))
+    return _gradients(statistics.reshape(-1, terms), arrays["priors"].ravel(), *tables).reshape(*leading, -1)
+
+
+@kernel
+def _gradients(statistics: Floats, priors: Floats, means: Floats, variances: Floats, spreads: Floats) -> Floats:
+    """The rows of `statistics` go through the components in turn, any number of times."""
+    count, size = means.shape
+    if len(priors) != count or variances.shape != means.shape or spreads.shape != means.shape or not count:
+        raise ValueError("The mixture's arrays do not fit each other.")
+    if len(statistics) % count or statistics.shape[1] != 2 * size + 1:
+        raise ValueError("The mixture does not fit these statistics.")
+    gradients = np.empty((len(statistics), 2 * size), np.float32)
+    for row in range(len(statistics)):
+        first, second, mass, own = statistics[row], statistics[row, size:], statistics[row, -1], row % count
+        by_mean, by_variance, scale = gradients[row], gradients[row, size:], np.float32(1 / np.sqrt(priors[own]))
+        mean, variance, spread = means[own], variances[own], spreads[own]
+        for i in range(size):
+            by_mean[i] = scale * (first[i] - mass * mean[i]) / np.sqrt(variance[i])
+            excess = second[i] - np.float32(2) * first[i] * mean[i] + mass * (mean[i] * mean[i] - spread[i])
+            by_variance[i] = np.float32(0.5**0.5) * scale * excess / variance[i]
     return gradients
