@@ -1,4 +1,4 @@
-"""Inputs for timing. No parameter or code path was tuned to them."""
+"""Inputs for timing."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -15,6 +15,8 @@ from benchmarks.cameras import FPS, read_pictures
 from benchmarks.streaming import jpeg
 from pipeline.arrays import Array
 from rendering import write_video
+
+CROWD = "scenes/vtest_480x360.mp4"
 
 
 def decode_s(video: Path) -> float:

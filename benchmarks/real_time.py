@@ -18,13 +18,11 @@ import typer
 
 import actrec
 from benchmarks.capacity import peak_worker_mb, seconds
-from benchmarks.footage import Footage, decode_s
+from benchmarks.footage import CROWD, Footage, decode_s
 from benchmarks.interfaces import on_server
 from benchmarks.people import run_peer
 from benchmarks.scorecard import DataOption, Scorecard
 from benchmarks.serving import ACTREC, Server, serving
-
-_VTEST = "scenes/vtest_480x360.mp4"
 
 
 def _request_s(server: Server, video: Path, model: str = "everyday") -> float:
@@ -54,10 +52,10 @@ def one_person(card: Scorecard, server: Server, data: Path, peer_python: Path) -
 
 
 def scenes(card: Scorecard, server: Server, data: Path, folder: Path) -> None:
-    _ratio(card, "`everyday` on vtest, to its length", _request_s(server, data / _VTEST), 79.5, 1)
+    _ratio(card, "`everyday` on vtest, to its length", _request_s(server, data / CROWD), 79.5, 1)
     large = partial(Footage, width=1920, height=1080, codec="libx264", data=data, folder=folder)
     empty = large("empty", seconds=30, source="scenes/one_by_one_person.mp4", is_still=True)
-    quiet, crowded = large("quiet", seconds=10), large("crowded", seconds=10, source=_VTEST)
+    quiet, crowded = large("quiet", seconds=10), large("crowded", seconds=10, source=CROWD)
     for name, footage, model, at_most in (
         ("30 s of an empty room", empty, "everyday", 1.3),
         ("10 s of one person", quiet, "everyday", None),

@@ -6,6 +6,7 @@ look like jerks between pauses.
 
 import math
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 import cv2
 
@@ -62,7 +63,8 @@ class Cadence:
         count = cv2.countNonZero(changed)
         is_recent = age_s <= _LONGEST_WHEN_TALL_S
         if is_recent and self._step >= _ABRUPT * (count + _NOISE_PIXELS):
-            repeats.append(frame)
+            # Up to two seconds of frames may wait here, so those in which nothing changed share their colours.
+            repeats.append(replace(frame, colour=repeats[-1].colour) if repeats and not count else frame)
             self._worst = max(self._worst, count)
             return []
         is_padded = is_recent and bool(repeats) and count >= _ABRUPT * (self._worst + _NOISE_PIXELS)
@@ -101,6 +103,5 @@ class Cadence:
 
 def _changed(one: Frame, other: Frame) -> Array:
     stride = max(len(one.grey) // _COMPARED_ROWS, 1)
-    return cv2.threshold(cv2.absdiff(one.grey[::stride], other.grey[::stride]), _CHANGED_LEVELS, 1, cv2.THRESH_BINARY)[
-        1
-    ]
+    difference = cv2.absdiff(one.grey[::stride], other.grey[::stride])
+    return cv2.threshold(difference, _CHANGED_LEVELS, 1, cv2.THRESH_BINARY)[1]

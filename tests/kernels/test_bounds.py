@@ -9,7 +9,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pipeline.actors.motion.finder import MotionFinder
-from pipeline.actors.view import Box, FramePair, View
+from pipeline.actors.person import body
+from pipeline.actors.person.blazepose import Crop, estimate_pose
+from pipeline.actors.person.finder import PersonFinder
+from pipeline.actors.person.sample import steady_course
+from pipeline.actors.person.track import Track
+from pipeline.actors.view import Box, FramePair, Pose, View
+from pipeline.classifiers.rbf import RbfSvm
 from pipeline.errors import InputError
 from pipeline.features.motion_fisher import descriptors, fisher, flow
 from pipeline.features.motion_fisher.features import MotionFisher
@@ -64,6 +70,35 @@ def test_features_take_any_view(name, video, stance, box, patch):
         views = (View(1, pair, *stance, Box(left, top, left + width, top + height)) for pair in pairs)
         steps = [step for view in views for step in describer.push(view)] + describer.flush()
         assert all(np.isfinite(step.values).all() for step in steps)
+
+
+@settings(seeded, max_examples=40)
+@given(seeds, st.integers(1, 130), st.integers(1, 130), st.tuples(places, places, st.floats(1, 600), st.floats(-4, 4)))
+def test_a_person_is_followed_from_any_crop(seed, rows, columns, crop):
+    first, second, third = frames(seed, rows, columns, 3)
+    estimate = estimate_pose(second.colour, Crop(*crop))
+    track, pair = Track(FramePair(second, first), estimate, PersonFinder()), FramePair(third, second, np.eye(2, 3))
+    track.carry(pair, [])
+    track.correct(estimate_pose(third.colour, track.crop), -1)
+    assert np.isfinite([*steady_course(track.samples, 0), track.mismatch(track.samples[0])]).all()
+    assert body.is_same_body(estimate.pose, estimate.pose, 1)
+
+
+def test_a_pose_with_too_few_joints_is_refused():
+    with pytest.raises(ValueError, match="joints"):
+        body.body_box(Pose(np.zeros((13, 2)), np.zeros((13, 3)), np.ones(13), 1.0), (9, 9))
+
+
+@pytest.mark.parametrize("name", ["support", "duals", "rbf_axes"])
+@pytest.mark.parametrize("axis", [0, 1])
+def test_an_svm_whose_arrays_do_not_fit_each_other_is_refused(name, axis):
+    vectors, machine = np.random.default_rng(0).random((40, 6), np.float32), RbfSvm()
+    arrays = dict(machine.fit(vectors, np.arange(40) % 3))
+    arrays[name] = arrays[name].repeat(2, axis)
+    if (name, axis) == ("support", 0):
+        arrays[name] = arrays[name][:3]
+    with pytest.raises(ValueError, match=r"support vectors|broadcast|mismatch"):
+        machine.score(machine.prepare(arrays), vectors)
 
 
 def test_flow_that_is_not_a_number_reads_nothing_outside_the_patch():

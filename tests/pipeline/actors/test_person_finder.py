@@ -8,8 +8,9 @@ import cv2
 import numpy as np
 import pytest
 
+from benchmarks.activations import head_score_errors, joint_errors
 from pipeline.actors.person import joints, runtime
-from pipeline.actors.person.blazepose import LANDMARKS, Crop, Estimate, estimate_pose
+from pipeline.actors.person.blazepose import LANDMARKS, Crop, Estimate, detector_input, estimate_pose, landmarks_input
 from pipeline.actors.person.body import turned
 from pipeline.actors.person.finder import PersonFinder
 from pipeline.actors.person.track import Track
@@ -228,6 +229,25 @@ def test_a_missing_or_damaged_network_is_explained(tmp_path, monkeypatch, conten
         (tmp_path / "pose.tflite").write_bytes(content)
     with pytest.raises(WeightsError, match=f"{cause}.*Install actrec again"):
         replace(LANDMARKS, name="pose").run(np.zeros((4, 4, 3), np.uint8))
+
+
+@pytest.mark.parametrize("action", ["walk", "jumping-jack", "squat"])
+def test_the_int8_networks_agree_with_the_originals(action):
+    scene = render_clip(action, width=320, height=240, actor_height=0.7)
+    boxes = [(scene.frame(index), scene.boxes(index / scene.fps)[0]) for index in range(0, len(scene), 8)]
+    crops = [(picture, Crop(at.x + at.width / 2, at.y + at.height / 2, 230)) for picture, at in boxes]
+    assert np.median(joint_errors([landmarks_input(*each) for each in crops])) < 0.006
+    assert np.abs(head_score_errors([detector_input(*each) for each in crops])).mean() < 0.3
+
+
+def test_slow_movement_gets_fewer_passes_than_brisk_movement(passes):
+    def passes_for(pace):
+        scene = render_clip("wave-two-hands", width=320, height=240, fps=FPS / pace, duration_s=6 * pace)
+        passes.clear()
+        assert actors(views_of(scene)) == {1}
+        return len(passes)
+
+    assert passes_for(0.1) < 0.75 * passes_for(1)
 
 
 def test_loading_the_networks_prints_nothing():
