@@ -4,15 +4,13 @@ import hashlib
 import json
 import pickle
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
-import numpy as np
 import typer
 
-from pipeline.actors.view import FramePair
 from pipeline.features.stream import Observation
 from pipeline.learning.examples import WHOLE, Example, Stretch, example_from
 from pipeline.methods import Method
@@ -22,7 +20,6 @@ from pipeline.recognition.recognizer import DEFAULT_THRESHOLD, Recognizer
 from pipeline.recognition.window import ActorWindows
 from pipeline.results import Span, Verdict
 from pipeline.video.clip import Clip
-from pipeline.video.frame import Frame
 
 CacheOption = Annotated[Path, typer.Option(help="Keeps the observations. Empty it when the person finder changes.")]
 DEFAULT_CACHE = Path(".benchmark-cache")
@@ -75,22 +72,10 @@ class Recorder:
 
 
 def _record(video: Path, method: Method, target: Path) -> None:
-    rows = [
-        (replace(view, pair=_without_pictures(view.pair)), steps, is_last, view.pair.frame.grey.shape)
-        for view, steps, is_last in method.stream().observe(Clip(video).frames(method.frames))
-    ]
-    target.write_bytes(pickle.dumps(rows))
-
-
-def _without_pictures(pair: FramePair, grey: Any = None) -> FramePair:
-    frame, previous = (Frame(each.time_s, grey, None, each.displayed_per_px) for each in (pair.frame, pair.previous))
-    return replace(pair, frame=frame, previous=previous)
+    observations = method.stream().observe(Clip(video).frames(method.frames))
+    target.write_bytes(pickle.dumps([each.without_pictures() for each in observations]))
 
 
 @cache
 def _load(path: Path) -> Recording:
-    rows = pickle.loads(path.read_bytes())
-    blank = np.broadcast_to(np.uint8(0), rows[0][-1]) if rows else None
-    return Recording(
-        [Observation(replace(view, pair=_without_pictures(view.pair, blank)), *row) for view, *row, _ in rows]
-    )
+    return Recording(pickle.loads(path.read_bytes()))

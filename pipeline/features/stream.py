@@ -1,6 +1,7 @@
 """Frames in, each actor's steps out: the path that training, recognition, timelines and streams all share."""
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 from pipeline.actors.interface import ActorTracker
@@ -21,6 +22,9 @@ class Observation(NamedTuple):
     steps: list[Step]
     is_last: bool = False
     """The actor is no longer seen, or the video has ended. `view` is then the latest one again."""
+
+    def without_pictures(self) -> "Observation":
+        return self._replace(view=replace(self.view, pair=self.view.pair.without_pictures()))
 
 
 class FeatureStream:

@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection
-from dataclasses import replace
 from math import inf
 
 from pipeline.features.stream import Observation
@@ -20,13 +19,6 @@ _SURE, _FAIRLY_SURE, _LASTING_S = 0.9, 0.75, 1.0
 """The confidence that an action needs in order to outrank the rest of a clip. Less will do if the lead keeps it up."""
 _PASSING_S = 3.0
 """Another actor who is seen for less than this is half in the picture, and outranks nobody."""
-
-
-def _lightened(seen: Observation | Sighting) -> Observation | Sighting:
-    """A person's repetitions are counted from their joints, so their pictures need not wait."""
-    if isinstance(seen, Sighting) or seen.view.pose is None:
-        return seen
-    return seen._replace(view=replace(seen.view, pair=seen.view.pair.without_pictures()))
 
 
 class LongClip:
@@ -48,7 +40,8 @@ class LongClip:
         self._lasted_s = sighting.time_s - self._start_s
         self._seen_s[sighting.actor] += sighting.time_s - sighting.previous_s
         if self._waiting is not None:
-            self._waiting.append(_lightened(seen))
+            # A person's repetitions are counted from their joints, so their pictures need not wait.
+            self._waiting.append(seen.without_pictures() if isinstance(seen, Observation) and seen.view.pose else seen)
             if self._lasted_s <= (BRIEF_S if self._learned_windows else self._long_s):
                 return
             ready, self._waiting = self._waiting, None
