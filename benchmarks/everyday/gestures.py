@@ -4,16 +4,27 @@ from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
-from benchmarks.everyday.skeletons import STEP_S, FlowLender, speeds
+from benchmarks.everyday.skeletons import STEP_S, FlowLender, side_visibility, speeds
 from pipeline.arrays import Floats, unit_rows
-from pipeline.features.pose import PLACE, SHOULDERS, VELOCITY, VISIBILITY, WORLD, WORLD_VELOCITY, trunk_axes
+from pipeline.features.interface import Augmentation
+from pipeline.features.pose import (
+    PLACE,
+    SHOULDERS,
+    VELOCITY,
+    VISIBILITY,
+    WORLD,
+    WORLD_VELOCITY,
+    PoseFeatures,
+    trunk_axes,
+)
 from pipeline.learning.examples import Example, Track
 
 Random = np.random.Generator
 Script = Callable[[Floats, Random], tuple[Floats, Floats]]
 """Each arm at the given times, shape (time, upper arm and forearm, direction). Directions are out, up and forward."""
 
-_STEPS = 28
+_HOST_STEPS, _STEPS = 28, 44
+"""A gesture outlasts the longest window, or the classes that are judged on that would never be told from it."""
 _POSTURES = {"standing": "standing", "sitting": "sitting", "wave-one-hand": "standing", "wave-two-hands": "standing"}
 _HANGING = np.array([[0.15, -1, 0], [0.05, -1, 0.25]])
 _LENGTHS_M = np.array([[0.25], [0.23]])
@@ -34,7 +45,7 @@ def _clap(times_s: Floats, random: Random) -> tuple[Floats, Floats]:
 
 
 def _punch(times_s: Floats, random: Random) -> tuple[Floats, Floats]:
-    between, cycles = random.uniform, times_s * random.uniform(0.6, 2)
+    between, cycles = random.uniform, times_s * 2 ** random.uniform(-1.2, 1)
     guard = np.array([[0.1, -1, between(-0.5, 1)], [-0.25, between(0.1, 1.2), 0.7]])
     straight = np.array([[-0.1, between(-0.3, 0.2), 1], [-0.15, between(0, 0.5), 1]])
     out = guard + min(between(0.3, 1.2), 1) * (straight - guard)
@@ -70,13 +81,24 @@ def _potter(times_s: Floats, random: Random) -> tuple[Floats, Floats]:
     return arms[0], arms[1]
 
 
-_SCRIPTS: dict[str | None, Script] = {
-    "clap": _clap,
-    "punch": _punch,
-    "wave-two-hands": _wave_both,
-    "wave-one-hand": _wave_one,
-    None: _potter,
-}
+def _touch_head(times_s: Floats, random: Random) -> tuple[Floats, Floats]:
+    """One hand goes to the face or the hair, stays a moment, and comes down. It is no wave."""
+    between, middle_s = random.uniform, times_s.mean() + random.uniform(-0.8, 0.8)
+    raised = np.array([[between(0.1, 0.9), between(-0.7, 0.3), 0.8], [-between(0.5, 1), 1, between(-0.5, 0.1)]])
+    share = np.clip((between(0.5, 1.4) - np.abs(times_s - middle_s)) / between(0.4, 0.8), 0, 1)
+    return _swing(_HANGING, raised, share / 2), _swing(_HANGING, _HANGING, times_s)
+
+
+_SCRIPTS: list[tuple[str | None, Script, float]] = [
+    ("clap", _clap, 1),
+    ("punch", _punch, 1.5),
+    ("wave-two-hands", _wave_both, 1),
+    ("wave-one-hand", _wave_one, 1),
+    (None, _potter, 1),
+    (None, _touch_head, 0.5),
+]
+"""Each with its label, or None for the host's posture, and its share of the examples."""
+_SIDEWAYS = 0.5
 
 
 def gestures(
@@ -86,19 +108,40 @@ def gestures(
     hosts = [
         (_POSTURES[label], source, example.runs[0])
         for example, label, source in examples
-        if label in _POSTURES and not source.startswith("jhmdb") and example.runs and len(example.runs[0]) >= _STEPS
+        if label in _POSTURES
+        and not source.startswith("jhmdb")
+        and example.runs
+        and len(example.runs[0]) >= _HOST_STEPS
     ]
     random, times_s = np.random.default_rng(0), STEP_S * np.arange(_STEPS)
     # From the side, a clap looks like any other use of the hands, and a punch is at its clearest.
     facing = np.flatnonzero([np.abs(trunk_axes(steps["pose"])[:, 0, 0]).mean() > 0.5 for *_, steps in hosts])
-    for label, script in _SCRIPTS.items():
-        count = per_label * 3 // 2 if label == "punch" else per_label
+    for label, script, share in _SCRIPTS:
+        count = round(share * per_label)
         for index in random.choice(facing if label == "clap" else np.arange(len(hosts)), count).tolist():
             posture, source, steps = hosts[index]
-            first = random.integers(len(steps) - _STEPS + 1)
+            first = random.integers(len(steps) - _HOST_STEPS + 1)
             arms = np.stack(script(times_s + random.uniform(0, 2), random), axis=1)[:, random.permutation(2)]
-            pose = _with_arms(steps["pose"][first : first + _STEPS].copy(), arms, random)
+            pose = _prolonged(steps["pose"][first : first + _HOST_STEPS])
+            if label in ("punch", None) and random.random() < _SIDEWAYS:
+                pose = _turned_sideways(pose, random)
+            pose = _with_arms(pose, arms, random)
             yield label or posture, source, Track(times_s, lender.steps(pose))
+
+
+def _prolonged(pose: Floats) -> Floats:
+    """Played forwards, then backwards."""
+    back = pose[-2::-1].copy()
+    back[..., VELOCITY] *= -1
+    back[..., WORLD_VELOCITY] *= -1
+    return np.concatenate([pose, back])[:_STEPS]
+
+
+def _turned_sideways(pose: Floats, random: Random) -> Floats:
+    """Few of the hosts stand sideways."""
+    across, _, away = trunk_axes(pose)[:, :, 0].mean(axis=0)
+    turn_deg = np.degrees(np.arctan2(away, across)) + random.choice([-90, 90]) + random.uniform(-20, 20)
+    return PoseFeatures().augment(pose, Augmentation(turn_deg=(turn_deg + 180) % 360 - 180))
 
 
 def _with_arms(pose: Floats, arms: Floats, random: Random) -> Floats:
@@ -114,5 +157,5 @@ def _with_arms(pose: Floats, arms: Floats, random: Random) -> Floats:
     # The joints of someone far away, or in a poor picture, shake together and each by itself.
     shaking = random.normal(size=(len(pose), 1, 2)) + random.normal(size=pose[..., PLACE].shape)
     pose[..., VELOCITY] += speeds(0.025 * random.random() ** 2 * shaking)
-    moved[..., VISIBILITY] = np.maximum(moved[..., VISIBILITY], random.uniform(0.2, 1))
+    moved[..., VISIBILITY] = side_visibility(pose[..., WORLD], random)[:, 2:6] * min(random.uniform(0.4, 2), 1)
     return pose

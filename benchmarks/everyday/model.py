@@ -41,7 +41,7 @@ METHOD = create_method(
     settings={
         "pose": {"augmentations": _AUGMENTATIONS},
         "class_windows_s": dict.fromkeys(_CYCLES, 2.8) | dict.fromkeys(_OTHERS, 1.6),
-        "rbf-svm": {"gamma": 1.6, "penalty": 3.0, "dimensions": 192},
+        "rbf-svm": {"gamma": 1.6, "penalty": 3.0, "dimensions": 192, "rounds": 6},
         "windows_per_class": 500,
         "ordinary_activity": None,  # Its recordings are among the examples, at full length.
     },

@@ -111,12 +111,15 @@ def _steps(joints: Floats, fps: float, random: np.random.Generator) -> Floats:
     steps = np.ones((len(body), 13, VISIBILITY + 1), np.float32)
     steps[..., WORLD], steps[..., PLACE] = world, picture - picture[:, HIPS].mean(axis=1, keepdims=True)
     steps[..., WORLD_VELOCITY], steps[..., VELOCITY] = speeds(world), speeds(picture)
-    # Seen from the side, the far arm and leg are mostly hidden.
-    far = unit_rows(body[:, 1] - body[:, 2])[:, 2:] * np.tile([1, -1], 6)
-    steps[:, 1:, VISIBILITY] = 1 - np.clip(far - 0.6, 0, 1) * np.repeat([0, 2.2, 2, 0, 1.2, 0.8], 2) * random.uniform(
-        0.3, 1
-    )
+    steps[:, 1:, VISIBILITY] = side_visibility(body, random)
     return steps
+
+
+def side_visibility(world: Floats, random: np.random.Generator) -> Floats:
+    """Of the joints below the head. Seen from the side, the far arm and leg are mostly hidden."""
+    far = unit_rows(world[:, 1] - world[:, 2])[:, 2:] * np.tile([1, -1], 6)
+    hidden: Floats = np.clip(far - 0.6, 0, 1) * np.repeat([0, 2.2, 2, 0, 1.2, 0.8], 2) * random.uniform(0.3, 1)
+    return 1 - hidden
 
 
 def _retargeted(joints: Floats) -> Floats:

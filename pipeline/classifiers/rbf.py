@@ -8,8 +8,7 @@ from pipeline.classifiers.interface import NO_CLASS, Scores, TrainableClassifier
 from pipeline.kernels import kernel
 from pipeline.parameters import Positive
 
-_ROUNDS, _ROWS_PER_ROUND = 4, 500
-"""Hard example mining: each SVM is fitted this many times at most, each time with this many more of its mistakes."""
+_ROWS_PER_ROUND = 500
 _SLACK = 0.1
 """A row that misses its margin by less than this is not worth another round."""
 
@@ -28,6 +27,8 @@ class RbfSvm(TrainableClassifier):
     """The SVM's C."""
     dimensions: int = Field(default=128, ge=1, le=4096)
     """Vectors are reduced to this many principal components, since scoring reads every support vector."""
+    rounds: int = Field(default=4, ge=1, le=32)
+    """Hard example mining: each SVM is fitted this many times at most, each time with more of its mistakes."""
 
     def fit(self, vectors: Floats, classes: Ints) -> NamedArrays:
         centre, axes = (
@@ -90,7 +91,7 @@ class RbfSvm(TrainableClassifier):
         nearest = others[np.argsort((squares - 2 * vectors @ vectors[own].mean(axis=0))[others])]
         half = _ROWS_PER_ROUND // 2
         rows = np.unique(np.concatenate([_spread(own, _ROWS_PER_ROUND), nearest[:half], _spread(others, half)]))
-        for _ in range(_ROUNDS):
+        for _ in range(self.rounds):
             # One more negative is unlike everything, so that whatever is far from all the examples is refused.
             gram = np.pad(self._kernel(vectors[rows], vectors[rows], squares[rows]), (0, 1))
             machine = SVC(C=self.penalty, kernel="precomputed")
