@@ -45,7 +45,7 @@ def main(data: DataOption, cache: CacheOption = DEFAULT_CACHE) -> None:
             recordings.append(Recording(source, tracks[0], np.full(len(tracks[0].steps), label)))
     lender = FlowLender(np.concatenate([each.track.steps for each in recordings]))
     examples = ((recorder[each.video].example(each.stretch), each.label, each.source) for each in rooms)
-    for label, source, track in (*skeletons(data, lender, 8), *gestures(examples, lender, 50)):
+    for label, source, track in (*skeletons(data, lender, 8), *gestures(examples, lender, 30)):
         recordings.append(Recording(source, track, np.full(len(track.steps), label)))
     write_sample(recordings)
     minutes = sum(len(each.activities) for each in recordings) / recorder.method.frames.rate_hz / 60

@@ -71,7 +71,8 @@ def skeletons(data: Path, lender: FlowLender, per_label: int) -> Iterator[tuple[
             for index in np.resize(random.permutation(len(rows)), count):
                 recorded = joints[rows[index]["key"]].astype(np.float32)
                 recorded = _kept_up(recorded) if label in _REPEATED and random.random() < 0.7 else recorded
-                pose = _steps(recorded, float(rows[index]["fps"]), random)
+                # From the side, a clap looks like any other use of the hands.
+                pose = _steps(recorded, float(rows[index]["fps"]), 45 if label == "clap" else 110, random)
                 steps = lender.steps(pose)
                 yield label, f"skeletons/{rows[index]['subject']}", Track(STEP_S * np.arange(len(pose)), steps)
 
@@ -91,13 +92,13 @@ def _flow_key(pose: Floats) -> Floats:
     )
 
 
-def _steps(joints: Floats, fps: float, random: np.random.Generator) -> Floats:
+def _steps(joints: Floats, fps: float, max_turn_deg: float, random: np.random.Generator) -> Floats:
     from scipy.ndimage import gaussian_filter1d, map_coordinates
 
     places = np.arange(0, len(joints) - 1, STEP_S * fps * random.uniform(0.85, 1.25))
     smooth = gaussian_filter1d(joints, 0.04 * fps, axis=0, mode="nearest").reshape(len(joints), -1)
     joints = np.stack([map_coordinates(column, [places], order=1) for column in smooth.T], axis=1).reshape(-1, 13, 3)
-    turn, tilt = np.radians([random.uniform(-110, 110), random.uniform(-5, 20)])
+    turn, tilt = np.radians([random.uniform(-max_turn_deg, max_turn_deg), random.uniform(-5, 20)])
     about_y = np.array([[np.cos(turn), 0, np.sin(turn)], [0, 1, 0], [-np.sin(turn), 0, np.cos(turn)]])
     about_x = np.array([[1, 0, 0], [0, np.cos(tilt), -np.sin(tilt)], [0, np.sin(tilt), np.cos(tilt)]])
     joints = joints @ (about_x @ about_y).T

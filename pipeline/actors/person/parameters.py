@@ -23,7 +23,7 @@ class PersonParameters(Parameters):
     slow_interval_s: Seconds = 0.39
     resting_interval_s: Seconds = 4.0
     """The time between passes of the network over someone who moves, who moves slowly, and who has long been still."""
-    max_limb_shift: Share = 0.07
+    max_limb_shift: Share = 0.1
     """Someone moves slowly until a limb has gone this share of the body's length since the last pass."""
     fast_speed: Weight = 0.8
     """Body lengths per second up or down the picture, as in a fall, from which every frame gets a pass."""
