@@ -50,6 +50,9 @@ def fit(
     with vector_file() as file:
         rows, probes, may_mirror, usual_steps = _whole_clips(file, method, embedder, examples, classes, folds, names)
         learned = {"usual_steps": np.array([usual_steps]), **(_inherited(base, names) if base else {})}
+        if base:
+            seen = {base.judge_runs(examples[i].runs).label for i, label in enumerate(labels) if label == BACKGROUND}
+            learned["is_overruled"] = np.array([name in seen for name in names])
         if base or method.ordinary_activity or unannotated or NO_CLASS in classes:
             windows_s = learned.setdefault("windows_s", np.zeros(len(names)))
             for each in np.flatnonzero(windows_s == 0):

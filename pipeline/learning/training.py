@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from pathlib import Path
 
 from pipeline.errors import DatasetError
@@ -123,6 +124,11 @@ def _negatives_notes(recognizer: Recognizer) -> list[str]:
     if ordinary and ordinary.left_out:
         notes.append(
             f"Left out of the built-in negatives, as too like a taught action: {', '.join(ordinary.left_out)}."
+        )
+    if overruled := list(compress(recognizer.labels, recognizer.arrays.get("is_overruled", ()))):
+        notes.append(
+            f"The base model takes some {BACKGROUND} clips for {', '.join(overruled)}. The new model will say that "
+            "less often, even where it is right. If a clip does show one of those actions, give it that label."
         )
     if (seconds := recognizer.arrays.get("unannotated_s")) is not None:
         notes.append(

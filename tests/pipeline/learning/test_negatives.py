@@ -61,3 +61,12 @@ def test_unannotated_time_is_learned_from_but_for_repeats_of_the_action(tmp_path
     jacks = [each for each in build_timeline(Clip(video), model_of(training)).segments if each.label]
     assert [(each.start_s + each.end_s) / 2 for each in jacks] == pytest.approx([1.1, 11.1], abs=0.7)
     assert (training.events, any("at least two videos" in note for note in training.notes)) == (None, True)
+
+
+def test_a_background_clip_that_contradicts_the_base_model_is_pointed_out(waves_as_background, quick):
+    clips = [each for each in waves_as_background if each.label != BACKGROUND]
+    base = train(Dataset(tuple(clips)), create_method("pose-motion"), **quick).model.recognizer
+    walk = next(each for each in clips if each.label == "walk")
+    for label, named in ((BACKGROUND, ["walk"]), ("walk", [])):
+        notes = train(Dataset((replace(walk, label=label),)), base.method, base=base, **quick).notes
+        assert re.findall(r"clips for (.*?)\. The new model", " ".join(notes)) == named
