@@ -29,3 +29,12 @@ def test_a_fall_is_followed_by_lying(everyday, real_data):
 
 def test_cars_do_nothing(everyday, real_data):
     assert everyday.timeline(real_data / "scenes/cars_no_people.mp4").segments == []
+
+
+@pytest.mark.parametrize(
+    "name", ["le2i/office/office_24.mp4", "le2i/office/office_26.mp4", "upfall/walk/S1_A06_T2_C1.mp4"]
+)
+def test_walking_out_of_the_picture_or_behind_someone_is_no_fall(everyday, real_data, name):
+    labels = {each.label for each in everyday.timeline(real_data / name).segments}
+    assert "walk" in labels
+    assert not labels & {"fall", "lying"}

@@ -60,10 +60,21 @@ class Track:
         """Whether the latest frame needs a pass. The slower someone moves, the longer they can wait."""
         parameters, time_s = self._parameters, self.latest.time_s
         waited_s, still_s = abs(time_s - self.tried_s), abs(time_s - self.moved_s)
-        is_sure = self.number and not self.is_lost and self.apart and self.apart.time_s >= self.tried_s
+        is_clear = self.number and not self.is_lost and self.estimate.clarity > parameters.min_clarity
+        is_sure = is_clear and self.apart and self.apart.time_s >= self.tried_s
         is_slow = is_sure and max(self._limb_speed * waited_s, self._limb_flow) < parameters.max_limb_shift
         interval_s = parameters.slow_interval_s if is_slow else parameters.moving_interval_s
         return self._is_fast or waited_s >= min(max(still_s / 2, interval_s), parameters.resting_interval_s)
+
+    @property
+    def is_walking_out(self) -> bool:
+        """Their trunk is leaving at the side, upright. The network would read the leg that is left as a fallen body."""
+        now, speed = self.latest, float(self.velocity[0])
+        if abs(speed) < 0.15 * now.length:
+            return False
+        (left, right, left_hip, right_hip), columns = now.pose.points[TRUNK], now.pair.frame.grey.shape[1]
+        (lean, rise), x = left_hip + right_hip - left - right, (left + right + left_hip + right_hip)[0] / 4
+        return bool(abs(lean) < 0.5 * rise and (columns - x if speed > 0 else x) < 0.07 * now.length)
 
     def carry(self, pair: FramePair, moving: list[Box]) -> None:
         """Take the last pose into the next frame, as far as the picture under it moved."""

@@ -128,6 +128,10 @@ class PoseTracker:
         now = track.latest
         if not is_in_frame(now.box, track.crop):
             return estimate
+        is_doubtful = not estimate or estimate.clarity < self._parameters.min_clarity
+        if is_doubtful and any(_is_behind(now, other.latest) for other in self._people()):
+            # The network would crumple them into the little that still shows, which looks like a fall.
+            return None
         others = [other.latest for other in self.tracks if other is not track and not other.is_lost]
         foreground = self._background.foreground(now.pair, now.box)
         if foreground and foreground.area < _MIN_AREA * now.length**2:
@@ -137,7 +141,6 @@ class PoseTracker:
             # The motion and the foreground there may be someone else's.
             return estimate
         body = foreground.box if foreground and foreground.box.long_side < 2 * now.length else None
-        is_doubtful = not estimate or estimate.clarity < self._parameters.min_clarity
         if is_doubtful and foreground is None and now.time_s - track.moved_s > self._parameters.carry_s:
             # Neither the network, nor motion, nor the background has spoken for them in a long time.
             return None
@@ -237,6 +240,8 @@ class PoseTracker:
         if not track.number:
             is_hopeful = track.evidence > -0.1 and now.time_s - track.born_s < 2 * parameters.settle_s
             return is_hopeful and not track.is_lost
+        if track.is_walking_out:
+            return False
         if not track.is_lost:
             return True
         unseen_s = track.tried_s - track.seen_s
@@ -265,6 +270,12 @@ class PoseTracker:
 def _are_close(track: Track, other: Track) -> bool:
     one, two = track.latest, other.latest
     return max(one.box.gaps(two.box)) < 0.05 * min(one.length, two.length)
+
+
+def _is_behind(one: Sample, other: Sample) -> bool:
+    """Of two people who are on their feet, the one who is larger in the picture is nearer to the camera."""
+    is_smaller = one.box.width < one.box.height < other.box.height / 1.3
+    return is_smaller and max(one.box.gaps(other.box)) < 0.1 * one.length
 
 
 def _is_same(one: Sample, other: Sample) -> bool:

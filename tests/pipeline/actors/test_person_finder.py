@@ -240,6 +240,14 @@ def test_the_int8_networks_agree_with_the_originals(action):
     assert np.abs(head_score_errors([detector_input(*each) for each in crops])).mean() < 0.3
 
 
+@pytest.mark.parametrize(("facing", "start"), [("left", 0.4), ("right", 0.6)])
+def test_a_walker_is_followed_to_the_side_of_the_picture_and_no_further(facing, start):
+    views = views_of(Scene([Actor([Step("walk", 0, 5, facing)], x=start, height=0.7)], width=320, height=240, fps=FPS))
+    to_side = [160 - abs(view.pose.points[joints.TRUNK, 0].mean() - 160) for view in views]
+    assert actors(views) == {1}
+    assert 0 < min(to_side) < 20
+
+
 def test_slow_movement_gets_fewer_passes_than_brisk_movement(passes):
     def passes_for(pace):
         scene = render_clip("wave-two-hands", width=320, height=240, fps=FPS / pace, duration_s=6 * pace)
