@@ -1,5 +1,6 @@
 """Which poses belong to which person, and who is a person at all."""
 
+from collections import deque
 from collections.abc import Sequence
 from itertools import count
 from math import inf
@@ -43,6 +44,8 @@ class PoseTracker:
         self._settled_s = -inf
         self._ended: list[Track] = []
         """No longer followed, but with views still to give."""
+        self._exits: deque[tuple[float, Box]] = deque(maxlen=4)
+        """When and where people walked out. What still shows of them there is nobody new."""
         self.tracks: list[Track] = []
         self.is_crowded = False
 
@@ -64,7 +67,10 @@ class PoseTracker:
             if taker := self._admit(waiting[-1], estimate):
                 known.append(taker.latest.box)
         for track in list(self.tracks):
-            if not self._is_present(track):
+            if track.number and track.is_walking_out:
+                self._exits.append((track.latest.time_s, track.latest.box))
+                self._end(track)
+            elif not self._is_present(track):
                 self._end(track)
             elif not track.number and track.evidence >= self._parameters.min_evidence:
                 self._confirm(track, waiting)
@@ -191,6 +197,8 @@ class PoseTracker:
     def _begin(self, moment: Moment, estimate: Estimate, found: Sample) -> Track | None:
         """A new track, which gets a number once it has enough evidence."""
         parameters, pair = self._parameters, moment.pair
+        if any(found.time_s - left_s < _COAST_S and box.overlap(found.box) for left_s, box in self._exits):
+            return None
         has_hips = estimate.pose.visibility[HIPS].max() >= 0.5
         if not (has_hips or self._search.is_close_up(pair.frame, estimate, found.length)):
             return None
@@ -240,8 +248,6 @@ class PoseTracker:
         if not track.number:
             is_hopeful = track.evidence > -0.1 and now.time_s - track.born_s < 2 * parameters.settle_s
             return is_hopeful and not track.is_lost
-        if track.is_walking_out:
-            return False
         if not track.is_lost:
             return True
         unseen_s = track.tried_s - track.seen_s
