@@ -91,14 +91,14 @@ def _touch_head(times_s: Floats, random: Random) -> tuple[Floats, Floats]:
 
 _SCRIPTS: list[tuple[str | None, Script, float]] = [
     ("clap", _clap, 1),
-    ("punch", _punch, 1.5),
+    ("punch", _punch, 3),
     ("wave-two-hands", _wave_both, 1),
     ("wave-one-hand", _wave_one, 1),
     (None, _potter, 1),
     (None, _touch_head, 0.5),
 ]
 """Each with its label, or None for the host's posture, and its share of the examples."""
-_SIDEWAYS = 0.5
+_SIDEWAYS = 0.6
 
 
 def gestures(
@@ -123,7 +123,7 @@ def gestures(
             first = random.integers(len(steps) - _HOST_STEPS + 1)
             arms = np.stack(script(times_s + random.uniform(0, 2), random), axis=1)[:, random.permutation(2)]
             pose = _prolonged(steps["pose"][first : first + _HOST_STEPS])
-            if label in ("punch", None) and random.random() < _SIDEWAYS:
+            if label == "punch" and random.random() < _SIDEWAYS:
                 pose = _turned_sideways(pose, random)
             pose = _with_arms(pose, arms, random)
             yield label or posture, source, Track(times_s, lender.steps(pose))
