@@ -20,7 +20,7 @@ _SLOW_GAP_S = 0.26
 _COMPARED_ROWS = 72
 _CHANGED_LEVELS = 20
 """More than compression alters a repeated picture."""
-_NOISE_PIXELS = 2
+_NOISE_PIXELS, _NOISE_LEVELS = 2, 2
 _ABRUPT = 8
 """A new picture changes this many times more pixels than a repeat. Nobody starts and stops that suddenly."""
 _LONGEST_REPEAT_S, _LONGEST_WHEN_TALL_S = 0.62, 1.12
@@ -63,8 +63,7 @@ class Cadence:
         count = cv2.countNonZero(changed)
         is_recent = age_s <= _LONGEST_WHEN_TALL_S
         if is_recent and self._step >= _ABRUPT * (count + _NOISE_PIXELS):
-            # Up to two seconds of frames may wait here, so those in which nothing changed share their colours.
-            repeats.append(replace(frame, colour=repeats[-1].colour) if repeats and not count else frame)
+            repeats.append(frame if count or not repeats else _sharing_colours(frame, repeats))
             self._worst = max(self._worst, count)
             return []
         is_padded = is_recent and bool(repeats) and count >= _ABRUPT * (self._worst + _NOISE_PIXELS)
@@ -99,6 +98,15 @@ class Cadence:
                 self._last_s = frame.time_s
                 kept.append(frame)
         return kept
+
+
+def _sharing_colours(frame: Frame, earlier: list[Frame]) -> Frame:
+    """Up to two seconds of frames may wait, so those that differ only by noise keep one colour picture between them."""
+    if frame.colour is None:
+        return frame
+    source = next(each for each in earlier if each.colour is earlier[-1].colour)
+    is_same = cv2.norm(source.grey, frame.grey, cv2.NORM_L1) < _NOISE_LEVELS * frame.grey.size
+    return replace(frame, colour=source.colour) if is_same else frame
 
 
 def _changed(one: Frame, other: Frame) -> Array:

@@ -79,7 +79,7 @@ def test_the_command_draws_the_skeleton_and_prints_joints_only_on_request(
     with av.open(tmp_path / "out.mp4") as container:
         picture = next(each for each in container.decode() if each.time > box.time_s - 0.01).to_ndarray(format="rgb24")
     zoom, knee = len(picture) / SCENE.height, box.keypoints["left_knee"]
-    assert picture[round(zoom * knee.y), round(zoom * knee.x)] == pytest.approx(ACTOR_COLOURS[0], abs=45)
+    assert picture[round(zoom * knee.y), round(zoom * knee.x)].tolist() == pytest.approx(ACTOR_COLOURS[0], abs=45)
 
 
 def test_the_explanation_shows_the_skeleton(model, video):
