@@ -20,6 +20,7 @@ from benchmarks.cameras import read_pictures
 from benchmarks.held_out import HeldOut
 from benchmarks.robustness import KTH_LABELS, built_in_model, kth_sequences
 from benchmarks.scorecard import DataOption, Scorecard
+from pipeline.features.interface import DataSize
 from pipeline.learning.examples import extract_example
 from pipeline.learning.fitting import fit
 from pipeline.methods import FALLBACK_METHOD, create_method
@@ -85,7 +86,7 @@ def busy_script(action: str, seed: int) -> list[Step]:
 
 def rare_action(card: Scorecard, action: str, seed: int) -> None:
     """The model knows this action alone, from five other figures."""
-    method = create_method(FALLBACK_METHOD)
+    method = create_method(FALLBACK_METHOD).resolve(DataSize(clips=5, classes=1))
     clips = [Clip(encode_video(render_clip(action, subject=subject, duration_s=1))) for subject in range(5)]
     recognizer = fit(method, [extract_example(clip, method) for clip in clips], [action] * 5, list("abcde"))
     script = busy_script(action, seed)
